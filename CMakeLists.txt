@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.20)
+project(weir VERSION 0.1.0 LANGUAGES C)
+
+option(WEIR_WERROR "Treat compiler warnings as errors" OFF)
+option(WEIR_TESTS "Build the unit tests (needs cmocka)" OFF)
+set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# Assertions stay on in every build: stopping is better than writing wrong rows.
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla)
+if(WEIR_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(WEIR_SANITIZE)
+    add_compile_options(-O1 -fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${WEIR_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(library libzmq msgpack libuv libpq libmariadb libxxhash libutf8proc jansson yaml-0.1 zlib)
+    pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
+endforeach()
+
+include(cmake/Layers.cmake)
+weir_layer(common DIRECTORY common
+    USES Threads::Threads m PkgConfig::libzmq PkgConfig::msgpack PkgConfig::libuv PkgConfig::libxxhash
+         PkgConfig::libutf8proc)
+target_include_directories(weir_common PUBLIC include)
+weir_layer(expr DIRECTORY sql/expr USES weir_common)
+weir_layer(sql DIRECTORY sql EXCEPT sql/expr USES weir_expr)
+weir_layer(connectors DIRECTORY connectors USES weir_common PkgConfig::libpq PkgConfig::libmariadb PkgConfig::zlib)
+weir_layer(jobmanager DIRECTORY jobmanager USES weir_common)
+weir_layer(taskmanager DIRECTORY taskmanager USES weir_expr)
+weir_layer(cli DIRECTORY cli EXCEPT cli/main.c
+    USES weir_sql weir_connectors weir_jobmanager weir_taskmanager PkgConfig::jansson PkgConfig::yaml-0.1)
+
+if(EXISTS ${CMAKE_SOURCE_DIR}/cli/main.c)
+    add_executable(weir cli/main.c)
+    target_link_libraries(weir PRIVATE weir_cli)
+    target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
+endif()
+
+if(WEIR_TESTS)
+    enable_testing()
+    add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,19 @@
+/* The engine's end of a weir_context: cancels connector calls, and collects what they report. Thread-safe. */
+#ifndef COMMON_CONTROL_H
+#define COMMON_CONTROL_H
+
+#include "weir/context.h"
+
+typedef struct weir_control weir_control;
+
+/* With keep_warnings, weir_warn collects lines for control_take_warnings. Without, it logs them. */
+weir_control *control_new(bool keep_warnings);
+void control_free(weir_control *control);
+void control_cancel(weir_control *control);
+bool control_is_cancelled(weir_control *control);
+/* Copies the text of weir_set_waiting, or "". */
+void control_waiting(weir_control *control, char *text, size_t capacity);
+/* Appends the warnings so far, each ending in a newline. */
+void control_take_warnings(weir_control *control, weir_buffer *out);
+
+#endif

@@ -1,0 +1,83 @@
+/* The job graph: what the planner makes, the JobManager stores and schedules, and TaskManagers run.
+ * It does not depend on parallelism: chains.h decides what shares a thread. */
+#ifndef COMMON_GRAPH_H
+#define COMMON_GRAPH_H
+
+#include "common/pack.h"
+#include "weir/connector.h"
+
+/* Keys hash into this many groups, and each subtask owns a range of them. */
+#define GRAPH_KEY_GROUPS WEIR_MAX_PARALLELISM
+
+/* Both enums are stored in job records: add at the end. */
+typedef enum {
+    GRAPH_SOURCE,
+    /* A source of constant rows. table.plan is a count and that many pack_batch()es of the node's schema. */
+    GRAPH_VALUES,
+    /* Filters and projects: program is for sql/expr/calc.h. */
+    GRAPH_CALC,
+    /* Turns a full retract stream into upserts by its input edge's key, which is not unique in the stream: of a key's
+     * live rows, the newest stands. Its output schema is its input's. */
+    GRAPH_MATERIALIZE,
+    GRAPH_SINK,
+    /* Streams a query's rows to the client. Its parallelism is 1. */
+    GRAPH_RESULT,
+    GRAPH_NODE_KINDS,
+} graph_node_kind;
+
+typedef enum {
+    /* Subtask to subtask. Where the two ends' parallelism differs: HASH if the edge has a key, else REBALANCE. */
+    GRAPH_FORWARD,
+    GRAPH_HASH,
+    GRAPH_REBALANCE,
+    GRAPH_EXCHANGES,
+} graph_exchange;
+
+typedef struct {
+    uint32_t from;   /* index of an earlier node */
+    uint32_t output; /* which of its outputs: weir_batch.table */
+    graph_exchange exchange;
+    weir_key key; /* in that node's schema */
+} graph_edge;
+
+typedef struct {
+    graph_node_kind kind;
+    const char *id;       /* unique; from role and table name ("source:orders"), so that stored state finds its node */
+    uint32_t parallelism; /* 0: the job's */
+    weir_schema schema;   /* of its output; for SINK and RESULT, of its input */
+    graph_edge *inputs;
+    uint32_t input_count;
+    weir_bytes program;
+
+    /* For SOURCE, VALUES and SINK. graph_free frees table.options; table.rows is schema. */
+    const weir_connector *connector; /* NULL for VALUES */
+    weir_table table;
+    weir_sink_traits sink_traits;
+} graph_node;
+
+typedef struct {
+    arena memory; /* owns all below, except options */
+    const char *name;
+    uint32_t parallelism;
+    bool bounded;
+    weir_options settings; /* with table.local-time-zone set, so that all hosts agree */
+    graph_node *nodes;
+    uint32_t node_count;
+} graph;
+
+void graph_free(graph *g);
+void graph_encode(const graph *g, weir_buffer *out);
+/* Checks structure, options and that this process has each connector. Free out whether or not it succeeds. */
+weir_status graph_decode(weir_bytes encoded, graph *out, weir_error *err);
+
+/* Its RESULT node, or NULL if the job is no query. */
+const graph_node *graph_result(const graph *g);
+uint32_t graph_node_parallelism(const graph *g, const graph_node *node);
+/* A slot runs one parallel slice of the whole job, so this is the highest parallelism in it. */
+uint32_t graph_slots(const graph *g);
+/* The source behind a SOURCE or VALUES node, or NULL. */
+const weir_source *graph_node_source(const graph_node *node);
+/* What a node's connector calls get. The caller adds job_id, attempt, subtask and control. */
+weir_context graph_node_context(const graph *g, const graph_node *node);
+
+#endif

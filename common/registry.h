@@ -1,0 +1,14 @@
+/* The connectors that this process knows. Fill it before any thread starts. */
+#ifndef COMMON_REGISTRY_H
+#define COMMON_REGISTRY_H
+
+#include "weir/connector.h"
+
+/* Borrows the connector for the life of the process. */
+void registry_add(const weir_connector *connector);
+/* NULL if there is none of that name. */
+const weir_connector *registry_find(const char *name);
+/* In the order added; NULL past the last. */
+const weir_connector *registry_at(uint32_t index);
+
+#endif

@@ -1,0 +1,14 @@
+/* The connectors that are part of the program. */
+#ifndef CONNECTORS_BUILTIN_H
+#define CONNECTORS_BUILTIN_H
+
+#include "weir/connector.h"
+
+extern const weir_connector blackhole_connector;
+extern const weir_connector datagen_connector;
+extern const weir_connector gbase8c_connector;
+extern const weir_connector jdbc_connector;
+extern const weir_connector mysql_cdc_connector;
+extern const weir_connector print_connector;
+
+#endif

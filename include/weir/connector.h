@@ -1,0 +1,37 @@
+/* A connector is a factory: a name, an option table, and a source, a sink or both. This header brings in the whole API.
+ *
+ * Structs that a connector fills or the engine hands out grow only at their end, and WEIR_ABI_VERSION then rises. */
+#ifndef WEIR_CONNECTOR_H
+#define WEIR_CONNECTOR_H
+
+#include "weir/decimal.h"
+#include "weir/sink.h"
+#include "weir/source.h"
+#include "weir/text.h"
+
+#define WEIR_ABI_VERSION 1
+
+typedef struct {
+    uint32_t abi_version; /* WEIR_ABI_VERSION */
+    const char *name;     /* the value of 'connector' */
+    const char *doc;      /* a sentence */
+    /* Without 'connector'. The planner honours the rows WEIR_SINK_PARALLELISM and WEIR_SCAN_PARALLELISM itself. */
+    const weir_option *options;
+    const weir_source *source;
+    const weir_sink *sink;
+} weir_connector;
+
+#define WEIR_MAX_PARALLELISM 128
+
+#define WEIR_SINK_PARALLELISM                                                                          \
+    {                                                                                                  \
+        .key = "sink.parallelism", .type = WEIR_OPTION_INTEGER, .min = 1, .max = WEIR_MAX_PARALLELISM, \
+        .doc = "Number of writers. The default is the job's parallelism."                              \
+    }
+#define WEIR_SCAN_PARALLELISM                                                                          \
+    {                                                                                                  \
+        .key = "scan.parallelism", .type = WEIR_OPTION_INTEGER, .min = 1, .max = WEIR_MAX_PARALLELISM, \
+        .doc = "Number of readers. The default is the job's parallelism."                              \
+    }
+
+#endif

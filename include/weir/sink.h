@@ -1,0 +1,85 @@
+/* A sink: global hooks on the JobManager, and writers in subtasks.
+ *
+ *   check, initialize_global
+ *   for each attempt:  recover_global (not in the first)
+ *                      open, { write | idle | prepare_commit, then commit }..., close
+ *   finalize_global or abort_global
+ *
+ * The job's record notes each hook's completion. One that a crash interrupts runs again, so hooks are idempotent. */
+#ifndef WEIR_SINK_H
+#define WEIR_SINK_H
+
+#include "weir/context.h"
+
+typedef enum {
+    WEIR_SINK_APPEND,    /* INSERT only: an updating query is rejected */
+    WEIR_SINK_UPSERT,    /* by primary key. Gets every kind; UPDATE_BEFORE, DELETE and REPAIR delete the key. All
+                          * changes to a key reach one writer, in order. */
+    WEIR_SINK_CHANGELOG, /* shows changes as they are. Gets every kind but REPAIR. */
+} weir_sink_mode;
+
+typedef struct {
+    weir_sink_mode mode;
+    bool overwrites;    /* supports INSERT OVERWRITE */
+    bool single_writer; /* runs at parallelism 1 */
+    /* recover_global shuts out older attempts' writers, or they can do no harm. Without this, a job that loses a
+     * TaskManager waits for that one's lease to run out before it restarts. */
+    bool fences;
+} weir_sink_traits;
+
+/* What one writer's prepare_commit returned. */
+typedef struct {
+    uint64_t checkpoint; /* the barrier at which it was made */
+    uint32_t subtask;
+    weir_bytes data;
+} weir_committable;
+
+/* What a writer may ask of the engine, on its own thread. */
+typedef struct weir_writer_host weir_writer_host;
+struct weir_writer_host {
+    void (*demand_checkpoint)(weir_writer_host *host);
+};
+
+/* All calls come on the subtask's thread. */
+typedef struct {
+    /* host is valid until close, which follows every good open. */
+    weir_status (*open)(const weir_context *context, weir_writer_host *host, void **writer, weir_error *err);
+    /* Borrows rows: copy what you keep. */
+    weir_status (*write)(void *writer, const weir_batch *rows, weir_error *err);
+    /* Optional. No input is waiting, so a row store flushes now. To be called again while that lasts, set
+     * *again_in_ms (preset to -1). */
+    weir_status (*idle)(void *writer, int *again_in_ms, weir_error *err);
+    /* Optional. At each barrier; the last follows the end of input. WEIR_OK means that all rows so far are durable in
+     * the target, or described by what was appended to committable. An aborted checkpoint's committables join the next. */
+    weir_status (*prepare_commit)(void *writer, uint64_t checkpoint, weir_buffer *committable, weir_error *err);
+    /* Optional, for a sink that commits in its subtasks: this writer's committables, oldest first, once a checkpoint
+     * that holds them is durable. After a crash they go to recover_global instead, committed or not. */
+    weir_status (*commit)(void *writer, const weir_committable *committables, uint32_t count, weir_error *err);
+    /* Frees the writer and drops what it has not flushed. */
+    void (*close)(void *writer);
+} weir_writer;
+
+/* All but plan and writer are optional, and run one at a time on a worker thread of the JobManager. */
+typedef struct {
+    /* Client. Checks what the option table cannot and fills traits, touching no outside system. */
+    weir_status (*plan)(const weir_context *context, weir_sink_traits *traits, weir_error *err);
+    /* When a job is submitted. Tries connection, privileges and columns, and writes nothing. It may set single_writer
+     * from what it finds. Any failure rejects the job. */
+    weir_status (*check)(const weir_context *context, weir_sink_traits *traits, weir_error *err);
+    /* Once per job, before any writer opens; not again on recovery. */
+    weir_status (*initialize_global)(const weir_context *context, weir_error *err);
+    /* Before the writers of each later attempt open: fences older attempts, commits the restored committables
+     * (some may be committed already), and discards other staged data. */
+    weir_status (*recover_global)(const weir_context *context, const weir_committable *committables, uint32_t count,
+                                  weir_error *err);
+    /* For a sink that commits on the JobManager: all writers' committables, once their checkpoint is durable. */
+    weir_status (*commit)(const weir_context *context, const weir_committable *committables, uint32_t count,
+                          weir_error *err);
+    /* Once, after every writer of a bounded job has committed and closed. */
+    weir_status (*finalize_global)(const weir_context *context, weir_error *err);
+    /* Instead, when the job is cancelled or fails for good, in finalizing too. Keep what resuming the job needs. */
+    weir_status (*abort_global)(const weir_context *context, weir_error *err);
+    const weir_writer *writer;
+} weir_sink;
+
+#endif

@@ -1,0 +1,16 @@
+# Each test_*.c is one cmocka program. The other C files here are helpers that all of them may use.
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+file(GLOB helpers CONFIGURE_DEPENDS *.c)
+list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
+
+add_library(unit_helpers STATIC ${helpers})
+target_link_libraries(unit_helpers PUBLIC weir_cli PkgConfig::cmocka)
+target_compile_definitions(unit_helpers PUBLIC FIXTURE_DIR="${CMAKE_SOURCE_DIR}/tests/fixtures")
+
+foreach(source ${tests})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE unit_helpers)
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
