@@ -1,5 +1,6 @@
 /* The encoding of messages and stored state: a flat sequence of msgpack scalars, read in the order written.
- * A list is its count and then its elements. With no containers there is no nesting, and no allocation on a peer's word. */
+ * A list is its count and then its elements. With no containers there is no nesting, and no allocation on a peer's
+ * word. */
 #ifndef COMMON_PACK_H
 #define COMMON_PACK_H
 

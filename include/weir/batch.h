@@ -4,7 +4,8 @@
 
 #include "weir/column.h"
 
-/* A batch is full at either size. These are goals, not limits: one long value or an update's second row may pass them. */
+/* A batch is full at either size. These are goals, not limits: one long value or an update's second row may pass them.
+ */
 #define WEIR_BATCH_ROWS 4096
 #define WEIR_BATCH_BYTES ((size_t)512 << 10)
 

@@ -41,8 +41,7 @@ typedef struct {
 bool weir_cancelled(const weir_context *context);
 /* Waits until fd has one of poll()'s events, or the time is up (-1: no limit). fd may be -1, and ready NULL.
  * Returns WEIR_CANCELLED as soon as the engine cancels. */
-weir_status weir_wait(const weir_context *context, int fd, short events, int timeout_ms, bool *ready,
-                      weir_error *err);
+weir_status weir_wait(const weir_context *context, int fd, short events, int timeout_ms, bool *ready, weir_error *err);
 /* For libraries that block: on cancellation the engine shuts this socket down, which ends the library's call.
  * Returns a handle to give to weir_unwatch_socket when the connection is closed. */
 int weir_watch_socket(const weir_context *context, int fd);

@@ -50,7 +50,8 @@ typedef struct {
      * *again_in_ms (preset to -1). */
     weir_status (*idle)(void *writer, int *again_in_ms, weir_error *err);
     /* Optional. At each barrier; the last follows the end of input. WEIR_OK means that all rows so far are durable in
-     * the target, or described by what was appended to committable. An aborted checkpoint's committables join the next. */
+     * the target, or described by what was appended to committable. An aborted checkpoint's committables join the next.
+     */
     weir_status (*prepare_commit)(void *writer, uint64_t checkpoint, weir_buffer *committable, weir_error *err);
     /* Optional, for a sink that commits in its subtasks: this writer's committables, oldest first, once a checkpoint
      * that holds them is durable. After a crash they go to recover_global instead, committed or not. */

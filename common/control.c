@@ -1,0 +1,151 @@
+#include "common/control.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/log.h"
+
+struct weir_control {
+    atomic_bool cancelled;
+    int cancel_fd; /* readable from cancellation on */
+    bool keep_warnings;
+    pthread_mutex_t lock; /* guards the rest */
+    /* Duplicates, because a library may close its own descriptor and the number may then be anyone's. */
+    int *sockets;
+    size_t socket_count;
+    weir_buffer waiting, warnings;
+};
+
+weir_control *control_new(bool keep_warnings) {
+    weir_control *control = weir_alloc(1, sizeof *control);
+    control->cancel_fd = eventfd(0, EFD_CLOEXEC);
+    control->keep_warnings = keep_warnings;
+    if (control->cancel_fd < 0) {
+        log_write(LOG_ERROR, "could not make an event descriptor: %s\nhint: Raise the limit on open files.",
+                  strerror(errno));
+        abort();
+    }
+    pthread_mutex_init(&control->lock, NULL);
+    return control;
+}
+
+void control_free(weir_control *control) {
+    if (!control) return;
+    for (size_t i = 0; i < control->socket_count; i++) close(control->sockets[i]);
+    free(control->sockets);
+    weir_buffer_free(&control->waiting);
+    weir_buffer_free(&control->warnings);
+    close(control->cancel_fd);
+    pthread_mutex_destroy(&control->lock);
+    free(control);
+}
+
+void control_cancel(weir_control *control) {
+    pthread_mutex_lock(&control->lock);
+    control->cancelled = true;
+    eventfd_write(control->cancel_fd, 1);
+    for (size_t i = 0; i < control->socket_count; i++) shutdown(control->sockets[i], SHUT_RDWR);
+    pthread_mutex_unlock(&control->lock);
+}
+
+bool control_is_cancelled(weir_control *control) {
+    return control->cancelled;
+}
+
+void control_waiting(weir_control *control, char *text, size_t capacity) {
+    pthread_mutex_lock(&control->lock);
+    snprintf(text, capacity, "%s", weir_buffer_text(&control->waiting));
+    pthread_mutex_unlock(&control->lock);
+}
+
+void control_take_warnings(weir_control *control, weir_buffer *out) {
+    pthread_mutex_lock(&control->lock);
+    weir_buffer_append(out, control->warnings.data, control->warnings.size);
+    control->warnings.size = 0;
+    pthread_mutex_unlock(&control->lock);
+}
+
+bool weir_cancelled(const weir_context *context) {
+    return context->control->cancelled;
+}
+
+weir_status weir_wait(const weir_context *context, int fd, short events, int timeout_ms, bool *ready, weir_error *err) {
+    struct pollfd watched[] = {{.fd = fd, .events = events}, {.fd = context->control->cancel_fd, .events = POLLIN}};
+    int64_t deadline_ms = weir_clock_ms() + timeout_ms;
+    while (poll(watched, WEIR_COUNT(watched), timeout_ms) < 0) {
+        if (errno != EINTR) return weir_fail(err, WEIR_UNAVAILABLE, "could not wait for a socket: %s", strerror(errno));
+        if (timeout_ms > 0) timeout_ms = (int)WEIR_MAX(deadline_ms - weir_clock_ms(), 0);
+    }
+    if (ready) *ready = watched[0].revents != 0;
+    return watched[1].revents ? weir_fail(err, WEIR_CANCELLED, "cancelled") : WEIR_OK;
+}
+
+int weir_watch_socket(const weir_context *context, int fd) {
+    weir_control *control = context->control;
+    int handle = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    if (handle < 0) return -1;
+    pthread_mutex_lock(&control->lock);
+    *WEIR_PUSH(control->sockets, control->socket_count) = handle;
+    if (control->cancelled) shutdown(handle, SHUT_RDWR);
+    pthread_mutex_unlock(&control->lock);
+    return handle;
+}
+
+void weir_unwatch_socket(const weir_context *context, int handle) {
+    weir_control *control = context->control;
+    pthread_mutex_lock(&control->lock);
+    for (size_t i = 0; i < control->socket_count; i++) {
+        if (control->sockets[i] != handle) continue;
+        control->sockets[i] = control->sockets[--control->socket_count];
+        close(handle);
+        break;
+    }
+    pthread_mutex_unlock(&control->lock);
+}
+
+void weir_set_waiting(const weir_context *context, const char *reason) {
+    weir_control *control = context->control;
+    pthread_mutex_lock(&control->lock);
+    control->waiting.size = 0;
+    if (reason) weir_buffer_append_text(&control->waiting, reason);
+    pthread_mutex_unlock(&control->lock);
+}
+
+void weir_warn(const weir_context *context, const char *format, ...) {
+    weir_control *control = context->control;
+    weir_buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    weir_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    if (control->keep_warnings) {
+        pthread_mutex_lock(&control->lock);
+        weir_buffer_printf(&control->warnings, "%s\n", weir_buffer_text(&text));
+        pthread_mutex_unlock(&control->lock);
+    } else {
+        log_write(LOG_WARNING, "%s", weir_buffer_text(&text));
+    }
+    weir_buffer_free(&text);
+}
+
+static int64_t read_clock_ms(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int64_t weir_clock_ms(void) {
+    return read_clock_ms(CLOCK_MONOTONIC);
+}
+
+int64_t weir_wall_clock_ms(void) {
+    return read_clock_ms(CLOCK_REALTIME);
+}

@@ -1,0 +1,45 @@
+#include "common/graph.h"
+
+#include "common/settings.h"
+#include "common/values_source.h"
+
+void graph_free(graph *g) {
+    for (uint32_t i = 0; i < g->node_count; i++) options_free(&g->nodes[i].table.options);
+    options_free(&g->settings);
+    arena_release(&g->memory);
+    *g = (graph){0};
+}
+
+const graph_node *graph_result(const graph *g) {
+    for (uint32_t i = 0; i < g->node_count; i++)
+        if (g->nodes[i].kind == GRAPH_RESULT) return &g->nodes[i];
+    return NULL;
+}
+
+uint32_t graph_node_parallelism(const graph *g, const graph_node *node) {
+    if (node->kind == GRAPH_RESULT || node->sink_traits.single_writer) return 1;
+    return node->parallelism ? node->parallelism : g->parallelism;
+}
+
+uint32_t graph_slots(const graph *g) {
+    uint32_t slots = 1;
+    for (uint32_t i = 0; i < g->node_count; i++) slots = WEIR_MAX(slots, graph_node_parallelism(g, &g->nodes[i]));
+    return slots;
+}
+
+const weir_source *graph_node_source(const graph_node *node) {
+    if (node->kind == GRAPH_VALUES) return &values_source;
+    return node->kind == GRAPH_SOURCE ? node->connector->source : NULL;
+}
+
+weir_context graph_node_context(const graph *g, const graph_node *node) {
+    weir_context context = {.table = &node->table,
+                            .settings = &g->settings,
+                            .job_id = "",
+                            .operator_id = node->id,
+                            .parallelism = graph_node_parallelism(g, node)};
+    /* The planner, or graph_decode, has found this zone before. */
+    weir_error unused;
+    weir_zone_find(weir_option_text(&g->settings, "table.local-time-zone"), &context.zone, &unused);
+    return context;
+}

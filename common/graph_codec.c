@@ -1,0 +1,153 @@
+/* The job graph's encoding. Job records store it, so a change needs a new GRAPH_FORMAT and must still read the old. */
+#include "common/graph.h"
+#include "common/registry.h"
+#include "common/settings.h"
+
+#define GRAPH_FORMAT 1
+
+static bool has_table(const graph_node *node) {
+    return node->kind == GRAPH_SOURCE || node->kind == GRAPH_VALUES || node->kind == GRAPH_SINK;
+}
+
+static void pack_table(weir_buffer *out, const graph_node *node) {
+    const weir_table *table = &node->table;
+    pack_text(out, node->connector ? node->connector->name : "");
+    pack_text(out, table->name ? table->name : "");
+    pack_schema(out, table->schema);
+    pack_key(out, table->primary_key);
+    pack_options(out, &table->options);
+    pack_key(out, table->projection);
+    pack_key(out, table->rows_key);
+    pack_uint(out, table->updating);
+    pack_uint(out, table->needs_before);
+    pack_uint(out, table->overwrite);
+    pack_bytes(out, table->plan);
+    pack_uint(out, node->sink_traits.mode);
+    pack_uint(out, node->sink_traits.overwrites);
+    pack_uint(out, node->sink_traits.single_writer);
+    pack_uint(out, node->sink_traits.fences);
+}
+
+static void pack_node(weir_buffer *out, const graph_node *node) {
+    pack_uint(out, node->kind);
+    pack_text(out, node->id);
+    pack_uint(out, node->parallelism);
+    pack_schema(out, node->schema);
+    pack_bytes(out, node->program);
+    pack_uint(out, node->input_count);
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        const graph_edge *edge = &node->inputs[i];
+        pack_uint(out, edge->from);
+        pack_uint(out, edge->output);
+        pack_uint(out, edge->exchange);
+        pack_key(out, edge->key);
+    }
+    if (has_table(node)) pack_table(out, node);
+}
+
+void graph_encode(const graph *g, weir_buffer *out) {
+    pack_uint(out, GRAPH_FORMAT);
+    pack_text(out, g->name);
+    pack_uint(out, g->parallelism);
+    pack_uint(out, g->bounded);
+    pack_options(out, &g->settings);
+    pack_uint(out, g->node_count);
+    for (uint32_t i = 0; i < g->node_count; i++) pack_node(out, &g->nodes[i]);
+}
+
+static weir_bytes unpack_copy(unpacker *in, arena *memory) {
+    weir_bytes bytes = unpack_bytes(in);
+    return (weir_bytes){arena_copy(memory, bytes.data, bytes.size), bytes.size};
+}
+
+static weir_status find_connector(graph_node *node, const char *name, weir_error *err) {
+    const weir_connector *connector = registry_find(name);
+    if (!connector || (node->kind == GRAPH_SOURCE ? !connector->source : !connector->sink)) {
+        weir_error_set(err, (weir_sql_pos){0}, "this process lacks the connector '%s' of table \"%s\"", name,
+                       node->table.name);
+        weir_hint(err, "Run the same build of Weir in the client, the JobManager and every TaskManager.");
+        return WEIR_INVALID;
+    }
+    node->connector = connector;
+    node->table.options.table = connector->options;
+    return options_validate(&node->table.options, name, (weir_sql_pos){0}, err);
+}
+
+static weir_status unpack_table(unpacker *in, arena *memory, graph_node *node, weir_error *err) {
+    weir_table *table = &node->table;
+    const char *connector = unpack_text(in, memory);
+    table->name = unpack_text(in, memory);
+    table->schema = unpack_schema(in, memory);
+    table->primary_key = unpack_key(in, memory, table->schema.count);
+    unpack_options(in, &table->options);
+    table->rows = node->schema;
+    table->projection = unpack_key(in, memory, table->schema.count);
+    table->rows_key = unpack_key(in, memory, table->rows.count);
+    table->updating = unpack_bool(in);
+    table->needs_before = unpack_bool(in);
+    table->overwrite = unpack_bool(in);
+    table->plan = unpack_copy(in, memory);
+    node->sink_traits.mode = unpack_below(in, WEIR_SINK_CHANGELOG + 1);
+    node->sink_traits.overwrites = unpack_bool(in);
+    node->sink_traits.single_writer = unpack_bool(in);
+    node->sink_traits.fences = unpack_bool(in);
+    if (node->kind == GRAPH_VALUES) return WEIR_OK;
+    in->failed |= table->projection.count != table->rows.count;
+    return in->failed ? WEIR_OK : find_connector(node, connector, err);
+}
+
+static bool same_layout(weir_schema a, weir_schema b) {
+    bool same = a.count == b.count;
+    for (uint32_t i = 0; same && i < a.count; i++)
+        same = weir_type_width(a.fields[i].type) == weir_type_width(b.fields[i].type);
+    return same;
+}
+
+static void unpack_input(unpacker *in, graph *g, graph_node *node) {
+    graph_edge *edge = node->inputs = arena_alloc(&g->memory, 1, sizeof *edge);
+    edge->from = unpack_below(in, (uint32_t)(node - g->nodes));
+    edge->output = unpack_u32(in);
+    edge->exchange = unpack_below(in, GRAPH_EXCHANGES);
+    const graph_node *from = &g->nodes[edge->from];
+    edge->key = unpack_key(in, &g->memory, from->schema.count);
+    in->failed |= from->kind == GRAPH_SINK || from->kind == GRAPH_RESULT;
+    in->failed |= node->kind != GRAPH_CALC && !same_layout(node->schema, from->schema);
+}
+
+static weir_status unpack_node(unpacker *in, graph *g, graph_node *node, weir_error *err) {
+    node->kind = unpack_below(in, GRAPH_NODE_KINDS);
+    node->id = unpack_text(in, &g->memory);
+    node->parallelism = unpack_below(in, WEIR_MAX_PARALLELISM + 1);
+    node->schema = unpack_schema(in, &g->memory);
+    node->program = unpack_copy(in, &g->memory);
+    node->input_count = unpack_u32(in);
+    bool is_source = node->kind == GRAPH_SOURCE || node->kind == GRAPH_VALUES;
+    in->failed |= node->input_count != (is_source ? 0 : 1);
+    if (!in->failed && !is_source) unpack_input(in, g, node);
+    return has_table(node) ? unpack_table(in, &g->memory, node, err) : WEIR_OK;
+}
+
+weir_status graph_decode(weir_bytes encoded, graph *out, weir_error *err) {
+    *out = (graph){.settings = {.table = settings_table}};
+    unpacker in = {.input = encoded};
+    uint32_t format = unpack_u32(&in);
+    if (format > GRAPH_FORMAT) {
+        weir_error_set(err, (weir_sql_pos){0}, "cannot read a job plan of format %u, made by a newer Weir", format);
+        weir_hint(err, "Upgrade this process.");
+        return WEIR_INVALID;
+    }
+    out->name = unpack_text(&in, &out->memory);
+    out->parallelism = unpack_below(&in, WEIR_MAX_PARALLELISM + 1);
+    out->bounded = unpack_bool(&in);
+    unpack_options(&in, &out->settings);
+    for (uint32_t count = unpack_count(&in); count > 0 && !in.failed; count--) {
+        graph_node *node = ARENA_PUSH(&out->memory, out->nodes, out->node_count);
+        WEIR_TRY(unpack_node(&in, out, node, err));
+    }
+    const char *zone_name = weir_option_text(&out->settings, "table.local-time-zone");
+    if (!unpack_done(&in) || !out->parallelism || !out->node_count || !zone_name)
+        return weir_fail(err, WEIR_INVALID, "cannot read the job's plan: it is damaged");
+    WEIR_TRY(options_validate(&out->settings, "the job", (weir_sql_pos){0}, err));
+    const weir_zone *zone;
+    return weir_zone_find(zone_name, &zone, err);
+}
