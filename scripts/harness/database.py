@@ -1,0 +1,172 @@
+"""What all throw-away database servers share."""
+
+import abc
+import contextlib
+import itertools
+import os
+import pwd
+import shutil
+import signal
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from .process import Process, free_port
+from .waiting import wait_until
+
+# The account that Weir uses.
+USER = "weir"
+PASSWORD = "weir"
+
+Row = tuple[Any, ...]
+
+
+class Server(abc.ABC):
+    """A server with its own files and loopback port, which exists inside a `with` block.
+
+    Weir's account comes in over TCP. The harness comes in through a socket in the server's private directory.
+    """
+
+    dialect: str  # as in a JDBC URL
+    admin_database: str
+    _stop_signal = signal.SIGTERM
+    _kill_signal = signal.SIGKILL
+    _connection_error: type[Exception]
+    directory: Path
+    process: Process
+
+    def __init__(self, *options: str) -> None:
+        """Options are added to the server's command line: "--binlog-format=MIXED", "--fsync=off"."""
+        self.options = list(options)
+        self.port = free_port()
+        self._numbers = itertools.count(1)
+        self._user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None  # the servers refuse to run as root
+        self._cleanup = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        try:
+            self.directory = Path(tempfile.mkdtemp(prefix=f"weir-{self.dialect}-"))
+            self._cleanup.callback(shutil.rmtree, self.directory)
+            if self._user:
+                os.chown(self.directory, self._user.pw_uid, self._user.pw_gid)
+            self._spawn(self._install_command()).check()
+            self.start()
+            self._create_account()
+        except BaseException:
+            self._cleanup.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def start(self) -> None:
+        """Starts the server again after stop or kill, with the same data and port."""
+        self.process = self._spawn(self._server_command() + self.options)
+        wait_until(self._accepts_connections, f"the {self.dialect} server to start", watch=[self.process])
+
+    def stop(self) -> None:
+        self.process.stop(self._stop_signal)
+
+    def kill(self) -> None:
+        self.process.kill()
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Inside the block, the server keeps its connections and answers nothing."""
+        self.process.pause()
+        try:
+            yield
+        finally:
+            self.process.resume()
+
+    @property
+    def admin(self) -> "Database":
+        """For statements about the whole server, with every privilege."""
+        return Database(self, self.admin_database, superuser=True)
+
+    def create_database(self, name: str | None = None) -> "Database":
+        name = name or f"db{next(self._numbers)}"
+        self.admin.execute(self._create_database_sql(name))
+        return Database(self, name)
+
+    def _spawn(self, command: Sequence[str]) -> Process:
+        process = Process(command, self.directory, user=self._user, kill_signal=self._kill_signal)
+        self._cleanup.callback(process.kill)
+        return process
+
+    def _accepts_connections(self) -> bool:
+        try:
+            self.admin.connect().close()
+        except self._connection_error:
+            return False
+        return True
+
+    @abc.abstractmethod
+    def connect(self, database: "Database") -> Any:
+        """A DB-API connection in autocommit mode, in UTC."""
+
+    @abc.abstractmethod
+    def client_command(self, database: "Database") -> list[str]:
+        """The server's own command-line client, ready for more arguments."""
+
+    @abc.abstractmethod
+    def drop_database(self, database: "Database") -> None:
+        """Ends the database's sessions first."""
+
+    @abc.abstractmethod
+    def _install_command(self) -> list[str]:
+        """Makes the data directory."""
+
+    @abc.abstractmethod
+    def _server_command(self) -> list[str]:
+        """Runs the server in the foreground."""
+
+    @abc.abstractmethod
+    def _create_account(self) -> None:
+        """Adds USER, with no more privileges than Weir's docs ask for."""
+
+    @abc.abstractmethod
+    def _create_database_sql(self, name: str) -> str:
+        """A database for UTF-8 text that USER may work in."""
+
+
+@dataclass(frozen=True)
+class Database:
+    """Each call has a connection of its own, so it outlasts restarts. Parameters are written %s."""
+
+    server: Server
+    name: str
+    superuser: bool = False  # else, on PostgreSQL, statements run as Weir's role, which so owns the tables
+
+    @property
+    def port(self) -> int:
+        return self.server.port
+
+    def connect(self) -> Any:
+        return self.server.connect(self)
+
+    @contextlib.contextmanager
+    def session(self) -> Iterator[Any]:
+        """A cursor, for transactions, locks and session settings."""
+        with contextlib.closing(self.connect()) as connection:
+            yield connection.cursor()
+
+    def execute(self, sql: str, parameters: Sequence[object] | None = None) -> None:
+        """Takes several statements, separated by semicolons, too."""
+        with self.session() as cursor, cursor:  # closing the cursor reads the later statements' errors
+            cursor.execute(sql, parameters)
+
+    def query(self, sql: str, parameters: Sequence[object] | None = None) -> list[Row]:
+        with self.session() as cursor:
+            cursor.execute(sql, parameters)
+            return list(cursor.fetchall())
+
+    def value(self, sql: str, parameters: Sequence[object] | None = None) -> Any:
+        [(value,)] = self.query(sql, parameters)
+        return value
+
+    def count(self, table: str) -> int:
+        return int(self.value(f"SELECT COUNT(*) FROM {table}"))
