@@ -1,0 +1,113 @@
+/* The print sink. It shows values as Java's toString does, which is not how a query's result shows them. */
+#include <unistd.h>
+
+#include "connectors/builtin.h"
+#include "connectors/print/lines.h"
+
+typedef struct {
+    const weir_context *context;
+    int fd;
+    weir_buffer prefix, lines;
+} print_writer;
+
+/* The fraction has 0, 3, 6 or 9 digits, as needed. A local time also leaves out seconds that are zero. */
+static void format_time(weir_buffer *out, int64_t nanos_of_day, bool local) {
+    int precision = 0;
+    while (weir_nanos_truncate(nanos_of_day, precision) != nanos_of_day) precision += 3;
+    weir_time_format(out, nanos_of_day, precision);
+    if (local && nanos_of_day % (60 * (int64_t)WEIR_NANOS_PER_SECOND) == 0) out->size -= strlen(":00");
+}
+
+static void format_timestamp(weir_buffer *out, weir_timestamp value, bool local) {
+    weir_date_format(out, weir_timestamp_days(value));
+    weir_buffer_append_byte(out, 'T');
+    format_time(out, weir_timestamp_nanos_of_day(value), local);
+    if (!local) weir_buffer_append_byte(out, 'Z');
+}
+
+static void format_bytes(weir_buffer *out, weir_bytes bytes) {
+    weir_buffer_append_byte(out, '[');
+    for (size_t i = 0; i < bytes.size; i++) {
+        if (i) weir_buffer_append_text(out, ", ");
+        weir_format_int(out, (int8_t)bytes.data[i]);
+    }
+    weir_buffer_append_byte(out, ']');
+}
+
+static void format_value(print_writer *w, weir_type type, const weir_column *column, uint32_t row) {
+    weir_buffer *out = &w->lines;
+    if (weir_column_is_null(column, row))
+        weir_buffer_append_text(out, "null");
+    else if (type.id == WEIR_BOOLEAN)
+        weir_buffer_append_text(out, weir_column_int(column, row) ? "true" : "false");
+    else if (type.id == WEIR_TIME)
+        format_time(out, weir_column_int(column, row), true);
+    else if (weir_type_is_timestamp(type))
+        format_timestamp(out, weir_column_timestamp(column, row), type.id == WEIR_TIMESTAMP);
+    else if (weir_type_is_binary(type))
+        format_bytes(out, weir_column_bytes(column, row));
+    else
+        weir_format_value(out, type, column, row, w->context->zone);
+}
+
+static weir_status write_rows(void *writer, const weir_batch *rows, weir_error *err) {
+    print_writer *w = writer;
+    w->lines.size = 0;
+    for (uint32_t row = 0; row < weir_batch_rows(rows); row++) {
+        weir_buffer_append(&w->lines, w->prefix.data, w->prefix.size);
+        weir_buffer_append_text(&w->lines, weir_row_kind_text(weir_batch_kind(rows, row)));
+        weir_buffer_append_byte(&w->lines, '[');
+        for (uint32_t i = 0; i < rows->schema.count; i++) {
+            if (i) weir_buffer_append_text(&w->lines, ", ");
+            format_value(w, rows->schema.fields[i].type, &rows->columns[i], row);
+        }
+        weir_buffer_append_text(&w->lines, "]\n");
+    }
+    return print_lines(w->context, w->fd, weir_buffer_view(&w->lines), err);
+}
+
+static weir_status open_writer(const weir_context *context, weir_writer_host *host, void **writer, weir_error *err) {
+    (void)host, (void)err;
+    print_writer *w = *writer = weir_alloc(1, sizeof *w);
+    w->context = context;
+    w->fd = weir_option_bool(&context->table->options, "standard-error") ? STDERR_FILENO : STDOUT_FILENO;
+    const char *identifier = weir_option_text(&context->table->options, "print-identifier");
+    if (identifier) weir_buffer_append_text(&w->prefix, identifier);
+    if (context->parallelism > 1)
+        weir_buffer_printf(&w->prefix, "%s%u", w->prefix.size ? ":" : "", context->subtask + 1);
+    if (w->prefix.size) weir_buffer_append_text(&w->prefix, "> ");
+    return WEIR_OK;
+}
+
+static void close_writer(void *writer) {
+    print_writer *w = writer;
+    weir_buffer_free(&w->prefix);
+    weir_buffer_free(&w->lines);
+    free(w);
+}
+
+static weir_status plan(const weir_context *context, weir_sink_traits *traits, weir_error *err) {
+    (void)context, (void)err;
+    *traits = (weir_sink_traits){.mode = WEIR_SINK_CHANGELOG, .fences = true};
+    return WEIR_OK;
+}
+
+static const weir_option options[] = {
+    {.key = "print-identifier", .doc = "Text that starts every line."},
+    {.key = "standard-error",
+     .type = WEIR_OPTION_BOOLEAN,
+     .fallback = "false",
+     .doc = "Print to standard error instead of standard output."},
+    WEIR_SINK_PARALLELISM,
+    {0},
+};
+static const weir_writer writer = {.open = open_writer, .write = write_rows, .close = close_writer};
+static const weir_sink sink = {.plan = plan, .writer = &writer};
+
+const weir_connector print_connector = {
+    .abi_version = WEIR_ABI_VERSION,
+    .name = "print",
+    .doc = "Prints each change as a line on the output of its TaskManager.",
+    .options = options,
+    .sink = &sink,
+};
