@@ -13,6 +13,7 @@ with MariaDB() as mariadb, PostgreSQL() as postgres, Weir() as weir:
 from .cluster import Cluster
 from .compare import differences, wait_until_equal
 from .database import Database, Server
+from .interrupts import exit_cleanly_on_signals
 from .mariadb import MariaDB
 from .postgres import PostgreSQL
 from .process import Process, free_port
@@ -37,6 +38,7 @@ __all__ = [
     "cdc_options",
     "create_table",
     "differences",
+    "exit_cleanly_on_signals",
     "fill_orders",
     "free_port",
     "jdbc_options",

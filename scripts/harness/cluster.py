@@ -59,7 +59,8 @@ class Cluster:
                 raise AssertionError(f"the job ended before it was {state}: {status}")
             return status if status["state"] == state and status["restarts"] >= restarts else None
 
-        return wait_until(reached, f"the job to be {state}", watch=[self.jobmanager], explain=lambda: self.status(job))
+        found = wait_until(reached, f"the job to be {state}", watch=[self.jobmanager], explain=lambda: self.status(job))
+        return found
 
     def wait_for_checkpoint(self, job: str) -> None:
         """Returns once another checkpoint has completed."""

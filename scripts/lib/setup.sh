@@ -1,0 +1,65 @@
+# shellcheck shell=bash disable=SC2034  # the variables are for the scripts that source this
+# What the scripts share: installing Debian packages and building. Sourcing it moves to the project's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+
+# Debian's own, because another python3 on the PATH does not see Debian's modules.
+PYTHON=/usr/bin/python3
+
+BUILD_PACKAGES=(
+    gcc libc6-dev cmake ninja-build pkgconf tzdata
+    libzmq3-dev libmsgpack-dev libuv1-dev libpq-dev libmariadb-dev
+    libxxhash-dev libutf8proc-dev libjansson-dev libyaml-dev zlib1g-dev
+)
+# MariaDB's -core packages hold the programs without a system service.
+HARNESS_PACKAGES=(mariadb-server-core mariadb-client-core python3 python3-pymysql python3-psycopg2)
+compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || HARNESS_PACKAGES+=(postgresql)
+TEST_PACKAGES=(libcmocka-dev python3-pytest python3-pytest-xdist)
+LINT_PACKAGES=(clang-format clang-tidy git mypy python3-typeshed python3-venv shellcheck)
+
+step() {
+    printf '\n==> %s\n' "$*" >&2
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+apt_get() {
+    as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
+        apt-get -qq -o DPkg::Lock::Timeout=300 -o Dpkg::Use-Pty=0 "$@" </dev/null >&2
+}
+
+# A subshell, so that its trap is its own.
+install_missing() (
+    missing=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    step "Installing ${missing[*]}"
+    if ! command -v apt-get >/dev/null || { ((EUID != 0)) && ! command -v sudo >/dev/null; }; then
+        echo "error: cannot install packages without apt-get, and root or sudo" >&2
+        echo "hint: Install the packages above as root on Debian 12, and run this again." >&2
+        return 1
+    fi
+    if [[ " ${missing[*]} " == *" postgresql "* ]]; then
+        # Otherwise the package makes a database of its own and starts it on port 5432.
+        setting=/etc/postgresql-common/createcluster.d/weir-install.conf
+        trap 'as_root rm -f "$setting"' EXIT
+        echo 'create_main_cluster = false' | as_root install -D -m 644 /dev/stdin "$setting"
+    fi
+    apt_get update
+    apt_get install --yes --no-install-recommends --no-remove "${missing[@]}"
+)
+
+# build DIRECTORY [CMAKE OPTION...]
+build() {
+    local directory=$1 generator=()
+    shift
+    step "Building in $directory/"
+    [[ -f $directory/CMakeCache.txt ]] || generator=(-G Ninja)
+    cmake -S . -B "$directory" "${generator[@]}" --log-level=WARNING "$@" >&2 &&
+        cmake --build "$directory" --parallel "$(nproc)" >&2
+}

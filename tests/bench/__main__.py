@@ -1,0 +1,47 @@
+"""Times Weir beside its peers on throw-away servers, and prints a Markdown table for each benchmark."""
+
+import argparse
+import os
+import re
+from pathlib import Path
+
+from harness import Weir, exit_cleanly_on_signals
+
+from . import snapshot
+from .race import race
+from .report import table
+
+BENCHMARKS = {"snapshot": snapshot.prepare}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def hardware() -> str:
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    memory_gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return f"{len(os.sched_getaffinity(0))} cores ({model[1] if model else os.uname().machine}), {memory_gib:.0f} GiB"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("--rows", type=positive, default=5_000_000, help="size of the data (default: %(default)s)")
+    parser.add_argument("--runs", type=positive, default=5, help="runs of each contender (default: %(default)s)")
+    parser.add_argument("names", nargs="*", metavar="BENCHMARK", help=f"{', '.join(BENCHMARKS)} (default: all)")
+    arguments = parser.parse_args()
+    for name in set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"unknown benchmark '{name}'; choose from {', '.join(BENCHMARKS)}")
+
+    exit_cleanly_on_signals()
+    for name in arguments.names or BENCHMARKS:
+        with Weir() as weir, BENCHMARKS[name](weir, arguments.rows) as benchmark:
+            results = race(benchmark, arguments.runs)
+        print(f"\n{benchmark.title}\n{hardware()}; medians of {arguments.runs} runs, each verified.\n")
+        print(table(results, arguments.rows), flush=True)
+
+
+if __name__ == "__main__":
+    main()
