@@ -59,17 +59,17 @@ class Cluster:
                 raise AssertionError(f"the job ended before it was {state}: {status}")
             return status if status["state"] == state and status["restarts"] >= restarts else None
 
-        found = wait_until(reached, f"the job to be {state}", watch=[self.jobmanager], explain=lambda: self.status(job))
-        return found
+        return wait_until(reached, f"the job to be {state}", watch=[self.jobmanager], explain=lambda: self.status(job))
 
     def wait_for_checkpoint(self, job: str) -> None:
         """Returns once another checkpoint has completed."""
-        before = self.status(job)["checkpoints"]["completed"]
+
+        def completed() -> int:
+            return int(self.status(job)["checkpoints"]["completed"])
+
+        before = completed()
         wait_until(
-            lambda: self.status(job)["checkpoints"]["completed"] > before,
-            "a checkpoint",
-            watch=[self.jobmanager],
-            explain=lambda: self.status(job),
+            lambda: completed() > before, "a checkpoint", watch=[self.jobmanager], explain=lambda: self.status(job)
         )
 
     def _listens(self) -> bool:
