@@ -1,0 +1,53 @@
+/* A connection to a server that speaks PostgreSQL's protocol. Every call waits through weir_wait, so it can be
+ * cancelled, and tells the user when the server keeps it waiting.
+ *
+ * After WEIR_INVALID the connection is still usable. After any other failure, only close it. */
+#ifndef CONNECTORS_POSTGRES_CLIENT_H
+#define CONNECTORS_POSTGRES_CLIENT_H
+
+#include <libpq-fe.h>
+
+#include "connectors/postgres/url.h"
+#include "weir/context.h"
+
+/* What the server said of the last statement that it refused. Names that it did not give are empty. */
+typedef struct {
+    char sqlstate[6], column[64], constraint[64];
+} pg_refusal;
+
+typedef struct {
+    const weir_context *context;
+    PGconn *connection;
+    char address[288];   /* host:port */
+    const char *subject; /* borrowed, or NULL: the table that a long wait is probably for */
+    int timeout_ms;      /* how long the server may be silent; 0: for ever */
+    pg_refusal refusal;
+} pg_client;
+
+/* Tries the URL's hosts in turn, and with `writable` passes over those that are read-only. A refused login is
+ * WEIR_INVALID and ends the search: openGauss locks an account after ten. Close out whether or not this succeeds. */
+weir_status pg_connect(const weir_context *context, const pg_url *url, bool writable, pg_client *out, weir_error *err);
+void pg_close(pg_client *client);
+
+/* Runs one statement with parameters as text. On success the caller PQclear()s *rows; rows may be NULL. */
+weir_status pg_query(pg_client *client, const char *sql, const char *const *parameters, uint32_t count, PGresult **rows,
+                     weir_error *err);
+/* Appends the first value of the first row to value, if there is one. value may be NULL. */
+weir_status pg_query_value(pg_client *client, const char *sql, const char *const *parameters, uint32_t count,
+                           weir_buffer *value, weir_error *err);
+
+/* COPY ... FROM STDIN, in four steps. The caller is free for other work between end and finish. */
+weir_status pg_copy_begin(pg_client *client, const char *sql, weir_error *err);
+weir_status pg_copy_send(pg_client *client, weir_bytes data, weir_error *err);
+weir_status pg_copy_end(pg_client *client, weir_error *err);
+weir_status pg_copy_finish(pg_client *client, weir_error *err);
+
+/* Waits for one of poll()'s events on the connection's socket. */
+weir_status pg_wait(pg_client *client, short events, weir_error *err);
+/* Whether a later try might succeed where one has failed with this SQLSTATE. */
+bool pg_state_is_transient(const char *sqlstate);
+/* By a column's name. A column that this server's catalog lacks reads as "", as NULL does. */
+const char *pg_field(const PGresult *rows, int row, const char *name);
+bool pg_field_is_true(const PGresult *rows, int row, const char *name);
+
+#endif
