@@ -1,0 +1,23 @@
+/* Takes a buffer of changes to the table, in one transaction. */
+#ifndef CONNECTORS_JDBC_FLUSH_H
+#define CONNECTORS_JDBC_FLUSH_H
+
+#include "connectors/jdbc/dialect.h"
+
+/* Start with {.session = a bound session}. After a failure, only free it. */
+typedef struct {
+    jdbc_session *session; /* borrowed */
+    const fold_buffer *buffer;
+    fold_changes changes;
+    bool loading;
+    uint32_t load_pause, load_pause_left; /* in flushes that could have loaded */
+} jdbc_flusher;
+
+/* Borrows buffer until jdbc_flush_finish, which must come before the next start. The server may still be at work on
+ * return, so that the caller can fill another buffer meanwhile. */
+weir_status jdbc_flush_start(jdbc_flusher *f, const fold_buffer *buffer, weir_error *err);
+/* WEIR_OK means that every flush so far has committed. */
+weir_status jdbc_flush_finish(jdbc_flusher *f, weir_error *err);
+void jdbc_flusher_free(jdbc_flusher *f);
+
+#endif

@@ -1,0 +1,110 @@
+/* The text of a session's statements. Rows reach them as one array for each column, so the text is the same for any
+ * number of rows. None is prepared: a plan made while the table was small would go on scanning it. */
+#include "connectors/jdbc/libpq/session.h"
+
+/* Moves the text into the session, and empties the buffer. */
+static const char *keep(libpq_session *session, weir_buffer *sql) {
+    const char *text = arena_strdup(&session->memory, weir_buffer_text(sql));
+    weir_buffer_free(sql);
+    return text;
+}
+
+/* Casts go to the type without its length or domain. Those apply when the value is stored, which refuses what a cast
+ * would cut. Text goes by way of text[], because not every type has an array type that commas divide. */
+static bool goes_as_text(const libpq_session *session, uint32_t field) {
+    return weir_type_is_text(session->conversions[field].from) || session->conversions[field].to.kind == PG_TEXT;
+}
+
+static const char *rows_query(libpq_session *session, weir_key fields) {
+    weir_buffer sql = {0};
+    for (uint32_t i = 0; i < fields.count; i++) {
+        const pg_column *column = session->columns[fields.columns[i]];
+        weir_buffer_append_text(&sql, i ? ", " : "SELECT ");
+        if (goes_as_text(session, fields.columns[i]))
+            weir_buffer_printf(&sql, "unnest($%u::text[])::%s AS %s", i + 1, column->base_type, column->quoted);
+        else
+            weir_buffer_printf(&sql, "unnest($%u::%s[]) AS %s", i + 1, column->base_type, column->quoted);
+    }
+    return keep(session, &sql);
+}
+
+/* A domain over an enum has no operators. The cast costs nothing, and leaves the index usable. */
+static void append_stored_value(weir_buffer *sql, const pg_column *column) {
+    weir_buffer_printf(sql, "t.%s", column->quoted);
+    if (column->is_domain) weir_buffer_printf(sql, "::%s", column->base_type);
+}
+
+static const char *keys_match(libpq_session *session, weir_key key) {
+    weir_buffer sql = {0};
+    for (uint32_t i = 0; i < key.count; i++) {
+        const pg_column *column = session->columns[key.columns[i]];
+        if (i) weir_buffer_append_text(&sql, " AND ");
+        append_stored_value(&sql, column);
+        weir_buffer_printf(&sql, " %s s.%s", column->equals, column->quoted);
+    }
+    return keep(session, &sql);
+}
+
+static const char *spellings_match(libpq_session *session, weir_key key) {
+    weir_buffer sql = {0};
+    for (uint32_t i = 0; i < key.count; i++) {
+        const char *name = session->columns[key.columns[i]]->quoted;
+        /* A number is stored at the column's scale, so its text differs from what was sent. */
+        const pg_type *type = &session->conversions[key.columns[i]].to;
+        if (type->kind == PG_NUMERIC && type->scale != PG_UNLIMITED) continue;
+        weir_buffer_printf(&sql, "t.%s::text COLLATE \"C\" = s.%s::text COLLATE \"C\" AND ", name, name);
+    }
+    weir_buffer_append_text(&sql, "true");
+    return keep(session, &sql);
+}
+
+static const char *delete_statement(libpq_session *session, const jdbc_statement *parts, weir_key key) {
+    weir_buffer sql = {0};
+    weir_buffer_printf(&sql, "DELETE FROM %s t ", parts->table);
+    if (key.count == 1 && !session->merges_keys) {
+        /* With no join there is no bad plan, however stale the statistics. */
+        const pg_column *column = session->columns[key.columns[0]];
+        weir_buffer_append_text(&sql, "WHERE ");
+        append_stored_value(&sql, column);
+        weir_buffer_printf(&sql, " %s ANY (ARRAY(%s))", column->equals, rows_query(session, key));
+        return keep(session, &sql);
+    }
+    weir_buffer_printf(&sql, "USING (%s) s WHERE %s", rows_query(session, key), parts->match);
+    /* Deleting 'A' must not take the row of 'a' with it. */
+    if (session->merges_keys) weir_buffer_printf(&sql, " AND %s", spellings_match(session, key));
+    return keep(session, &sql);
+}
+
+/* Gives a stored key that the table holds equal to an incoming one, though it is spelt otherwise. */
+static const char *lookalike_statement(libpq_session *session, const jdbc_statement *parts, weir_key key) {
+    weir_buffer sql = {0};
+    weir_buffer_append_text(&sql, "SELECT ROW(");
+    jdbc_list_columns(&sql, parts, JDBC_KEY_COLUMNS, "t.?");
+    weir_buffer_printf(&sql, ")::text FROM (%s) s JOIN %s t ON %s WHERE NOT (%s)", rows_query(session, key),
+                       parts->table, parts->match, spellings_match(session, key));
+    return keep(session, &sql);
+}
+
+void libpq_make_statements(libpq_session *session) {
+    weir_key key = session->base.context->table->rows_key;
+    uint32_t count = session->all_columns.count;
+    jdbc_column *columns = arena_alloc(&session->memory, count, sizeof *columns);
+    for (uint32_t i = 0; i < count; i++)
+        columns[i] = (jdbc_column){session->columns[i]->quoted, session->conversions[i].is_key};
+    jdbc_statement parts = {.table = session->table.quoted,
+                            .columns = columns,
+                            .column_count = count,
+                            .key_count = key.count,
+                            .rows = rows_query(session, session->all_columns),
+                            .match = keys_match(session, key)};
+
+    weir_buffer sql = {0};
+    weir_buffer_printf(&sql, "COPY %s (", parts.table);
+    jdbc_list_columns(&sql, &parts, JDBC_ALL_COLUMNS, "?");
+    weir_buffer_append_text(&sql, ") FROM STDIN");
+    session->copy_sql = keep(session, &sql);
+    (key.count ? session->base.dialect->upsert : jdbc_insert)(&sql, &parts);
+    session->upsert_sql = keep(session, &sql);
+    if (key.count) session->delete_sql = delete_statement(session, &parts, key);
+    if (session->merges_keys) session->lookalike_sql = lookalike_statement(session, &parts, key);
+}
