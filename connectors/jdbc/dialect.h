@@ -12,7 +12,7 @@ typedef struct jdbc_dialect jdbc_dialect;
 
 /* Why a call last returned WEIR_INVALID. */
 typedef enum {
-    JDBC_BAD_STATEMENT, /* whatever the rows: a table, column or privilege is gone */
+    JDBC_BAD_STATEMENT, /* whatever the rows: the table or a column is gone */
     JDBC_BAD_VALUE,     /* some row is wrong in itself */
     JDBC_CONFLICT,      /* some row clashes with another, which may yet change */
 } jdbc_refusal;

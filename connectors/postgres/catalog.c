@@ -131,7 +131,8 @@ static pg_type read_type(const PGresult *rows, int row) {
 static void read_column(pg_table *table, const PGresult *rows, int row) {
     arena *memory = &table->memory;
     const char *type_schema = quote(memory, pg_field(rows, row, "nspname"));
-    bool own_operators = *pg_field(rows, row, "typtype") == 'b' && *pg_field(rows, row, "typcategory") != 'A' &&
+    bool is_array = *pg_field(rows, row, "typcategory") == 'A';
+    bool own_operators = *pg_field(rows, row, "typtype") == 'b' && !is_array &&
                          strcmp(pg_field(rows, row, "nspname"), "pg_catalog") != 0;
     *ARENA_PUSH(memory, table->columns, table->column_count) = (pg_column){
         .name = arena_strdup(memory, pg_field(rows, row, "attname")),
@@ -142,6 +143,7 @@ static void read_column(pg_table *table, const PGresult *rows, int row) {
         .base_type = arena_format(memory, "%s.%s", type_schema, quote(memory, pg_field(rows, row, "typname"))),
         .equals = own_operators ? arena_format(memory, "OPERATOR(%s.=)", type_schema) : "=",
         .is_domain = pg_field_is_true(rows, row, "is_domain"),
+        .is_array = is_array,
         .generated = *pg_field(rows, row, "attgenerated") || *pg_field(rows, row, "attidentity") == 'a',
         .may_select = pg_field_is_true(rows, row, "may_select"),
         .may_insert = pg_field_is_true(rows, row, "may_insert"),

@@ -12,7 +12,7 @@ typedef struct {
     const char *declared_type; /* as CREATE TABLE has it: character varying(10) */
     const char *base_type;     /* quoted, and without the length at which a cast would cut */
     const char *equals;        /* the operator, which an extension may keep off the search path */
-    bool is_domain, generated;
+    bool is_domain, is_array, generated;
     bool may_select, may_insert, may_update;
 } pg_column;
 

@@ -30,6 +30,10 @@ static pg_kind kind_of(const char *name) {
     return PG_OTHER;
 }
 
+static bool has_seconds(pg_kind kind) {
+    return kind == PG_TIME || kind == PG_TIMESTAMP || kind == PG_TIMESTAMPTZ;
+}
+
 /* The low eleven bits, with a sign. */
 static int32_t numeric_scale(int32_t modifier) {
     int32_t bits = (modifier - MODIFIER_OFFSET) & 0x7ff;
@@ -41,8 +45,7 @@ pg_type pg_type_of(const char *name, int32_t modifier) {
     bool modified = modifier >= MODIFIER_OFFSET;
     if (type.kind == PG_TEXT && modified) type.length = modifier - MODIFIER_OFFSET;
     if (type.kind == PG_NUMERIC) type.scale = modified ? numeric_scale(modifier) : PG_UNLIMITED;
-    if (type.kind == PG_TIME || type.kind == PG_TIMESTAMP || type.kind == PG_TIMESTAMPTZ)
-        type.scale = modifier >= 0 ? modifier : MAX_SECOND_DIGITS;
+    if (has_seconds(type.kind)) type.scale = modifier >= 0 ? modifier : MAX_SECOND_DIGITS;
     return type;
 }
 
@@ -71,10 +74,17 @@ static pg_fit fit_of_number(weir_type from, pg_type to) {
     }
 }
 
+/* The server reads the text, and rounds what it has read to the column's scale. */
+static pg_fit fit_of_text(pg_type to) {
+    if (to.kind == PG_NUMERIC && to.scale != PG_UNLIMITED) return PG_ROUNDED;
+    if (has_seconds(to.kind) && to.scale < MAX_SECOND_DIGITS) return PG_ROUNDED;
+    return exact_if(to.kind != PG_UNUSABLE);
+}
+
 pg_fit pg_conversion_fit(const pg_conversion *conversion) {
     weir_type from = conversion->from;
     pg_kind to = conversion->to.kind;
-    if (weir_type_is_text(from)) return exact_if(to != PG_UNUSABLE);
+    if (weir_type_is_text(from)) return fit_of_text(conversion->to);
     if (weir_type_is_binary(from)) return exact_if(to == PG_BYTEA);
     if (from.id > WEIR_TIMESTAMP_LTZ) return PG_IMPOSSIBLE;
     if (to == PG_TEXT || from.id == WEIR_NULL) return PG_EXACT;
@@ -88,10 +98,7 @@ bool pg_conversion_merges_keys(const pg_conversion *conversion) {
     weir_type from = conversion->from;
     pg_type to = conversion->to;
     if (from.id == WEIR_CHAR && to.padded) return true;
-    if (weir_type_is_text(from)) return to.loose || (to.kind != PG_TEXT && to.kind != PG_BYTEA && to.kind != PG_ENUM);
-    /* Where clocks change, two instants share a wall clock, or two wall clocks an instant. */
-    if (from.id == WEIR_TIMESTAMP_LTZ) return to.kind != PG_TIMESTAMPTZ;
-    return from.id == WEIR_TIMESTAMP && to.kind == PG_TIMESTAMPTZ;
+    return weir_type_is_text(from) && (to.loose || (to.kind != PG_TEXT && to.kind != PG_BYTEA && to.kind != PG_ENUM));
 }
 
 typedef const char *value_check(const pg_conversion *conversion, const weir_column *column, uint32_t row);
@@ -106,7 +113,7 @@ static const char *check_text(const pg_conversion *conversion, const weir_column
         return "the key ends in a space, so a padded column cannot tell it from the key without";
     size_t length = (size_t)conversion->to.length;
     if (text.size <= length) return NULL;
-    if (conversion->to.padded || !padding_counts)
+    if (conversion->to.padded || (!padding_counts && !conversion->is_key))
         while (text.size && text.data[text.size - 1] == ' ') text.size--;
     return weir_utf8_length(text) > length ? "value too long" : NULL;
 }
@@ -123,6 +130,16 @@ static const char *check_seconds(const pg_conversion *conversion, const weir_col
                                                                      : NULL;
 }
 
+static const char *check_zoned_key(const pg_conversion *conversion, const weir_column *column, uint32_t row) {
+    const weir_zone *zone = conversion->zone;
+    weir_timestamp value = weir_column_timestamp(column, row);
+    weir_timestamp back = conversion->from.id == WEIR_TIMESTAMP_LTZ
+                              ? weir_zone_to_instant(zone, weir_zone_to_local(zone, value))
+                              : weir_zone_to_local(zone, weir_zone_to_instant(zone, value));
+    if (back.seconds != value.seconds) return "the clocks change at this time, so the key would stand for another";
+    return conversion->to.kind == PG_TEXT ? NULL : check_seconds(conversion, column, row);
+}
+
 static const char *check_floating_key(const pg_conversion *conversion, const weir_column *column, uint32_t row) {
     (void)conversion;
     double value = weir_column_real(column, row);
@@ -134,6 +151,8 @@ static value_check *check_for(const pg_conversion *conversion) {
     weir_type from = conversion->from;
     pg_type to = conversion->to;
     if (weir_type_is_text(from)) return to.kind == PG_BYTEA ? NULL : check_text;
+    bool crosses_zones = weir_type_is_timestamp(from) && (from.id == WEIR_TIMESTAMP_LTZ) != (to.kind == PG_TIMESTAMPTZ);
+    if (crosses_zones && conversion->is_key) return check_zoned_key;
     if (to.kind == PG_TEXT) return NULL;
     if (is_floating(from)) return conversion->is_key ? check_floating_key : NULL;
     if (from.id == WEIR_DECIMAL && (to.kind == PG_INTEGER || to.kind == PG_NUMERIC))

@@ -46,7 +46,7 @@ typedef struct {
 typedef enum {
     PG_IMPOSSIBLE,
     PG_EXACT,   /* each value arrives as it is, or is refused */
-    PG_ROUNDED, /* to or from floating point, with fewer digits */
+    PG_ROUNDED, /* some values lose digits, and it is not known which */
 } pg_fit;
 
 pg_fit pg_conversion_fit(const pg_conversion *conversion);

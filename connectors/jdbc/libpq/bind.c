@@ -48,7 +48,7 @@ static weir_status check_type(const libpq_session *session, uint32_t field, bool
     const pg_conversion *conversion = &session->conversions[field];
     pg_fit fit = fit_of(session, conversion);
     if (fit == PG_ROUNDED && warn)
-        weir_warn(session->base.context, "column %s of table %s is %s, so %s values are rounded", column->quoted,
+        weir_warn(session->base.context, "column %s of table %s is %s, so %s values may be rounded", column->quoted,
                   session->table.quoted, column->declared_type, weir_type_name(conversion->from).text);
     if (fit != PG_IMPOSSIBLE) return WEIR_OK;
     weir_status status =

@@ -9,8 +9,9 @@
  * being durable, and a writer may be idle for days. */
 static const char settings_sql[] =
     "SELECT set_config(p.name, w.wanted, false) FROM pg_settings p JOIN (VALUES"
-    " ('enable_seqscan', 'off'), ('enable_hashjoin', 'off'), ('enable_mergejoin', 'off'), ('jit', 'off'),"
-    " ('default_transaction_isolation', 'read committed'), ('synchronous_commit', 'on'), ('idle_session_timeout', '0')"
+    " ('enable_seqscan', 'off'), ('enable_hashjoin', 'off'), ('enable_mergejoin', 'off'), ('enable_material', 'off'),"
+    " ('jit', 'off'), ('default_transaction_isolation', 'read committed'), ('synchronous_commit', 'on'),"
+    " ('idle_session_timeout', '0')"
     ") w (name, wanted) ON w.name = p.name WHERE p.name <> 'synchronous_commit' OR p.setting = 'off'";
 
 /* Free url whether or not this succeeds. */

@@ -28,19 +28,21 @@ static const char *rows_query(libpq_session *session, weir_key fields) {
     return keep(session, &sql);
 }
 
-/* A domain over an enum has no operators. The cast costs nothing, and leaves the index usable. */
-static void append_stored_value(weir_buffer *sql, const pg_column *column) {
-    weir_buffer_printf(sql, "t.%s", column->quoted);
-    if (column->is_domain) weir_buffer_printf(sql, "::%s", column->base_type);
-}
+/* Statistics that call a grown table empty make the planner read all of it, in the order of its index, and compare
+ * each row with every incoming one. It sees no use for that order in `= ANY (ARRAY[x])`, and so looks each key up. */
+typedef enum { PLAIN_MATCH, MATCH_BY_LOOKUP } match_form;
 
-static const char *keys_match(libpq_session *session, weir_key key) {
+static const char *keys_match(libpq_session *session, weir_key key, match_form form) {
     weir_buffer sql = {0};
     for (uint32_t i = 0; i < key.count; i++) {
         const pg_column *column = session->columns[key.columns[i]];
-        if (i) weir_buffer_append_text(&sql, " AND ");
-        append_stored_value(&sql, column);
-        weir_buffer_printf(&sql, " %s s.%s", column->equals, column->quoted);
+        weir_buffer_printf(&sql, "%st.%s", i ? " AND " : "", column->quoted);
+        /* A domain over an enum has no operators. The cast costs nothing, and leaves the index usable. */
+        if (column->is_domain) weir_buffer_printf(&sql, "::%s", column->base_type);
+        if (form == MATCH_BY_LOOKUP && !column->is_array)
+            weir_buffer_printf(&sql, " %s ANY (ARRAY[s.%s])", column->equals, column->quoted);
+        else
+            weir_buffer_printf(&sql, " %s s.%s", column->equals, column->quoted);
     }
     return keep(session, &sql);
 }
@@ -48,28 +50,18 @@ static const char *keys_match(libpq_session *session, weir_key key) {
 static const char *spellings_match(libpq_session *session, weir_key key) {
     weir_buffer sql = {0};
     for (uint32_t i = 0; i < key.count; i++) {
+        if (!pg_conversion_merges_keys(&session->conversions[key.columns[i]])) continue;
         const char *name = session->columns[key.columns[i]]->quoted;
-        /* A number is stored at the column's scale, so its text differs from what was sent. */
-        const pg_type *type = &session->conversions[key.columns[i]].to;
-        if (type->kind == PG_NUMERIC && type->scale != PG_UNLIMITED) continue;
-        weir_buffer_printf(&sql, "t.%s::text COLLATE \"C\" = s.%s::text COLLATE \"C\" AND ", name, name);
+        weir_buffer_printf(&sql, "%st.%s::text COLLATE \"C\" = s.%s::text COLLATE \"C\"", sql.size ? " AND " : "", name,
+                           name);
     }
-    weir_buffer_append_text(&sql, "true");
     return keep(session, &sql);
 }
 
 static const char *delete_statement(libpq_session *session, const jdbc_statement *parts, weir_key key) {
     weir_buffer sql = {0};
-    weir_buffer_printf(&sql, "DELETE FROM %s t ", parts->table);
-    if (key.count == 1 && !session->merges_keys) {
-        /* With no join there is no bad plan, however stale the statistics. */
-        const pg_column *column = session->columns[key.columns[0]];
-        weir_buffer_append_text(&sql, "WHERE ");
-        append_stored_value(&sql, column);
-        weir_buffer_printf(&sql, " %s ANY (ARRAY(%s))", column->equals, rows_query(session, key));
-        return keep(session, &sql);
-    }
-    weir_buffer_printf(&sql, "USING (%s) s WHERE %s", rows_query(session, key), parts->match);
+    weir_buffer_printf(&sql, "DELETE FROM %s t USING (%s) s WHERE %s", parts->table, rows_query(session, key),
+                       keys_match(session, key, MATCH_BY_LOOKUP));
     /* Deleting 'A' must not take the row of 'a' with it. */
     if (session->merges_keys) weir_buffer_printf(&sql, " AND %s", spellings_match(session, key));
     return keep(session, &sql);
@@ -78,10 +70,10 @@ static const char *delete_statement(libpq_session *session, const jdbc_statement
 /* Gives a stored key that the table holds equal to an incoming one, though it is spelt otherwise. */
 static const char *lookalike_statement(libpq_session *session, const jdbc_statement *parts, weir_key key) {
     weir_buffer sql = {0};
-    weir_buffer_append_text(&sql, "SELECT ROW(");
+    weir_buffer_append_text(&sql, "SELECT max((SELECT ROW(");
     jdbc_list_columns(&sql, parts, JDBC_KEY_COLUMNS, "t.?");
-    weir_buffer_printf(&sql, ")::text FROM (%s) s JOIN %s t ON %s WHERE NOT (%s)", rows_query(session, key),
-                       parts->table, parts->match, spellings_match(session, key));
+    weir_buffer_printf(&sql, ")::text FROM %s t WHERE %s AND NOT (%s))) FROM (%s) s", parts->table, parts->match,
+                       spellings_match(session, key), rows_query(session, key));
     return keep(session, &sql);
 }
 
@@ -96,7 +88,7 @@ void libpq_make_statements(libpq_session *session) {
                             .column_count = count,
                             .key_count = key.count,
                             .rows = rows_query(session, session->all_columns),
-                            .match = keys_match(session, key)};
+                            .match = keys_match(session, key, PLAIN_MATCH)};
 
     weir_buffer sql = {0};
     weir_buffer_printf(&sql, "COPY %s (", parts.table);

@@ -10,8 +10,8 @@
 static jdbc_refusal refusal_of(const char *sqlstate) {
     /* Unique, exclusion and foreign keys. */
     if (strstr("23505 23P01 23503", sqlstate)) return JDBC_CONFLICT;
-    /* A table, column, schema, privilege or index is gone, or a column has another type. */
-    if (strstr("42P01 42703 3F000 42501 42P10 42804", sqlstate)) return JDBC_BAD_STATEMENT;
+    /* A table, column, schema or index is gone, or a column has another type. */
+    if (strstr("42P01 42703 3F000 42P10 42804", sqlstate)) return JDBC_BAD_STATEMENT;
     return JDBC_BAD_VALUE;
 }
 
