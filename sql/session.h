@@ -20,7 +20,7 @@ void session_free(session *s);
 /* Carries out DDL and SET, and appends a job for each other statement. It starts nothing, so the whole script is known
  * to be good before its first job runs. A failure's position is in this script or, for a table that an earlier script
  * of the session declared, in that one: lines are numbered on from script to script. */
-weir_status session_compile(session *s, const char *file_name, weir_bytes script, session_jobs *jobs, weir_error *err);
+weir_status session_compile(session *s, const char *file_name, weir_bytes text, session_jobs *jobs, weir_error *err);
 /* Appends the error as the user sees it: file, line, column, the marked line with passwords masked, and the hint. */
 void session_render_error(const session *s, const weir_error *err, weir_buffer *out);
 void session_jobs_free(session_jobs *jobs);

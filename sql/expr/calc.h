@@ -8,7 +8,7 @@
 typedef struct calc calc;
 
 /* Borrows the schemas until calc_close. Refuses a program that is damaged or does not fit them. */
-weir_status calc_open(weir_bytes program, weir_schema input, weir_schema output, const weir_zone *zone, calc **out,
+weir_status calc_open(weir_bytes encoded, weir_schema input, weir_schema output, const weir_zone *zone, calc **out,
                       weir_error *err);
 /* *output may have no rows and may view input's buffers. It is valid until the next call, and while input is. */
 weir_status calc_run(calc *c, const weir_batch *input, const weir_batch **output, weir_error *err);

@@ -1,0 +1,146 @@
+/* INSERT: fits a query's rows to the sink's columns, and its changes to what the sink can take. */
+#include "sql/binder.h"
+
+#include "common/log.h"
+#include "sql/expr/coercion.h"
+#include "sql/reject.h"
+
+#define NOT_GIVEN UINT32_MAX
+
+static weir_status check_mode(binder *b, const ast_statement *insert, const plan_node *rows, const table_use *sink) {
+    const char *table = sink->table.name, *connector = sink->connector->name;
+    weir_sql_pos pos = insert->table.pos;
+    if (insert->overwrite && !sink->sink_traits.overwrites)
+        return sql_reject(b->err, pos, "Use INSERT INTO.",
+                          "cannot overwrite table '%s': connector '%s' does not support INSERT OVERWRITE", table,
+                          connector);
+    if (insert->overwrite && !rows->bounded)
+        return sql_reject(b->err, pos, "Use INSERT INTO, or read from a table whose rows end.",
+                          "cannot overwrite table '%s' from a query that never ends", table);
+    if (rows->updating && sink->sink_traits.mode == WEIR_SINK_APPEND)
+        return sql_reject(b->err, pos,
+                          sink->table.primary_key.count
+                              ? "Write to a table whose connector takes updates and deletes."
+                              : "Declare PRIMARY KEY (...) NOT ENFORCED on the table, so that it is written by key.",
+                          "table '%s' takes only inserts, but the query also updates and deletes rows", table);
+    if (sink->sink_traits.mode == WEIR_SINK_UPSERT && !sink->table.primary_key.count)
+        return sql_reject(b->err, pos, "Declare PRIMARY KEY (...) NOT ENFORCED on the table.",
+                          "connector '%s' writes by key, but table '%s' has none", connector, table);
+    return WEIR_OK;
+}
+
+/* For each of the table's columns, the query's column that fills it. */
+static weir_status match_columns(binder *b, const ast_statement *insert, const catalog_table *table,
+                                 const plan_node *rows, uint32_t *sources) {
+    weir_key listed;
+    WEIR_TRY(catalog_find_columns(b->memory, table, insert->target_columns, &listed, b->err));
+    uint32_t wanted = listed.count ? listed.count : table->schema.count;
+    if (rows->schema.count != wanted)
+        return sql_reject(b->err, rows->schema.count > wanted ? rows->positions[wanted] : insert->query->pos,
+                          "Columns are matched by position. To fill only some, write INSERT INTO t (a, b).",
+                          "the query has %u column%s, but %s '%s' has %u", rows->schema.count,
+                          rows->schema.count == 1 ? "" : "s", listed.count ? "the list for table" : "table",
+                          table->name, wanted);
+    for (uint32_t i = 0; i < table->schema.count; i++) sources[i] = listed.count ? NOT_GIVEN : i;
+    for (uint32_t i = 0; i < listed.count; i++) sources[listed.columns[i]] = i;
+    for (uint32_t i = 0; i < table->schema.count; i++)
+        if (sources[i] == NOT_GIVEN && table->schema.fields[i].type.not_null)
+            return sql_reject(b->err, insert->table.pos, "Add it to the list: a column that is left out gets NULL.",
+                              "column '%s' of table '%s' is NOT NULL, but gets no value", table->schema.fields[i].name,
+                              table->name);
+    return WEIR_OK;
+}
+
+static weir_status check_types(binder *b, const catalog_table *table, const plan_node *rows, const uint32_t *sources) {
+    for (uint32_t i = 0; i < table->schema.count; i++) {
+        if (sources[i] == NOT_GIVEN) continue;
+        weir_field from = rows->schema.fields[sources[i]], to = table->schema.fields[i];
+        if (cast_is_implicit(from.type, to.type)) continue;
+        weir_error_set(b->err, rows->positions[sources[i]],
+                       "cannot write column '%s' of type %s into column '%s' of table '%s', of type %s", from.name,
+                       weir_type_name(from.type).text, to.name, table->name, weir_type_name(to.type).text);
+        if (cast_is_allowed(from.type, to.type))
+            weir_hint(b->err, "Columns are matched by position. If these two belong together, write CAST(... AS %s).",
+                      weir_type_name(to.type).text);
+        else
+            weir_hint(b->err, "Columns are matched by position: check their order.");
+        return WEIR_INVALID;
+    }
+    return WEIR_OK;
+}
+
+static length_rule length_rule_for(const binder *b, weir_type type) {
+    const char *key = "table.exec.sink.type-length-enforcer";
+    if (type.precision == WEIR_MAX_LENGTH || weir_option_is(b->settings, key, "IGNORE")) return LENGTHS_PASS;
+    return weir_option_is(b->settings, key, "ERROR") ? LENGTHS_FAIL : LENGTHS_FIT;
+}
+
+/* Text is never cut by a cast that nobody wrote: its length is left to the enforcer, and else to the target. */
+static program_column assign(binder *b, const expr *value, weir_type type) {
+    program_column column = {.value = value};
+    if (type_has_length(type)) column.lengths = length_rule_for(b, type);
+    if (!type_has_length(type) || value->type.id == WEIR_NULL) column.value = bind_cast(b, value, type, CAST_ASSIGN);
+    if (type.not_null && !column.value->type.not_null)
+        column.nulls =
+            weir_option_is(b->settings, "table.exec.sink.not-null-enforcer", "DROP") ? NULLS_DROP : NULLS_FAIL;
+    return column;
+}
+
+/* The query's own projection takes the casts, so that one calc does it all. */
+static plan_node *fit_rows(binder *b, const plan_node *rows, const table_use *sink, const uint32_t *sources) {
+    bool merges = rows->kind == PLAN_CALC;
+    plan_node *calc = plan_new(b->memory, PLAN_CALC, merges ? rows->input : rows);
+    calc->use = sink;
+    calc->schema = sink->table.schema;
+    calc->filter = merges ? rows->filter : NULL;
+    calc->columns = arena_alloc(b->memory, calc->schema.count, sizeof *calc->columns);
+    for (uint32_t i = 0; i < calc->schema.count; i++) {
+        weir_type type = calc->schema.fields[i].type;
+        const expr *value = sources[i] == NOT_GIVEN ? expr_null(b->memory, type)
+                            : merges                ? rows->columns[sources[i]].value
+                                     : expr_column(b->memory, sources[i], rows->schema.fields[sources[i]].type);
+        calc->columns[i] = assign(b, value, type);
+    }
+    plan_derive_keys(b->memory, calc);
+    return calc;
+}
+
+/* If several live rows can share the sink's key, deleting one of them must bring another back. */
+static const plan_node *reconcile_keys(binder *b, const plan_node *rows, const table_use *sink) {
+    const char *setting = "table.exec.sink.upsert-materialize";
+    if (!rows->updating || sink->sink_traits.mode != WEIR_SINK_UPSERT) return rows;
+    if (weir_option_is(b->settings, setting, "NONE")) return rows;
+    bool forced = weir_option_is(b->settings, setting, "FORCE");
+    if (!forced && plan_has_key_in(rows, sink->table.primary_key, false)) return rows;
+    if (forced)
+        log_write(LOG_WARNING, "'%s' is FORCE, so the job keeps every row for table '%s' in memory", setting,
+                  sink->table.name);
+    else
+        log_write(LOG_WARNING,
+                  "the primary key of table '%s' is not a key of the query, so the job keeps every row in memory. "
+                  "If it is unique all the same, set '%s' to 'NONE'",
+                  sink->table.name, setting);
+    plan_node *node = plan_new(b->memory, PLAN_MATERIALIZE, rows);
+    node->use = sink;
+    node->unique_keys = arena_copy(b->memory, &sink->table.primary_key, sizeof *node->unique_keys);
+    node->unique_key_count = 1;
+    return node;
+}
+
+weir_status bind_insert(binder *b, const ast_statement *insert, const plan_node **out) {
+    const catalog_table *table;
+    plan_node *rows;
+    const table_use *sink;
+    WEIR_TRY(catalog_find(b->catalog, &insert->table, &table, b->err));
+    WEIR_TRY(bind_query(b, insert->query, &rows));
+    WEIR_TRY(bind_sink(b, table, insert->table.pos, rows->updating, insert->overwrite, &sink));
+    WEIR_TRY(check_mode(b, insert, rows, sink));
+    uint32_t *sources = arena_alloc(b->memory, table->schema.count, sizeof *sources);
+    WEIR_TRY(match_columns(b, insert, table, rows, sources));
+    WEIR_TRY(check_types(b, table, rows, sources));
+
+    plan_node *node = plan_new(b->memory, PLAN_SINK, reconcile_keys(b, fit_rows(b, rows, sink, sources), sink));
+    node->use = sink;
+    *out = node;
+    return WEIR_OK;
+}

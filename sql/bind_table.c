@@ -1,0 +1,122 @@
+/* Using a table: resolves its options, finds its connector, and lets that check them. */
+#include "sql/binder.h"
+
+#include "common/control.h"
+#include "common/log.h"
+#include "common/options.h"
+#include "common/registry.h"
+#include "sql/reject.h"
+#include "sql/variables.h"
+
+static weir_status reject_connector(binder *b, const table_use *use, const weir_property *given) {
+    suggestion nearest = {.wanted = given ? given->value : ""};
+    weir_buffer names = {0};
+    for (uint32_t i = 0; registry_at(i); i++) {
+        suggest_offer(&nearest, registry_at(i)->name);
+        weir_buffer_printf(&names, "%s%s", i ? ", " : "", registry_at(i)->name);
+    }
+    if (given)
+        weir_error_set(b->err, given->value_pos, "unknown connector '%.100s'", given->value);
+    else
+        weir_error_set(b->err, use->table.pos, "table '%s' has no 'connector' option", use->table.name);
+    weir_hint(b->err, "%sThe connectors are %s.", given ? "" : "Add WITH ('connector' = '...'). ",
+              weir_buffer_text(&names));
+    weir_buffer_free(&names);
+    return given ? sql_suggest(b->err, &nearest) : WEIR_INVALID;
+}
+
+static weir_status find_connector(binder *b, const catalog_table *table, table_use *use) {
+    weir_options *options = &use->table.options;
+    for (uint32_t i = 0; i < table->property_count; i++) {
+        weir_property resolved;
+        WEIR_TRY(variables_resolve(b->memory, &table->properties[i], &resolved, b->err));
+        const weir_property *earlier = weir_option_given(options, resolved.key);
+        if (earlier && strcmp(earlier->value, resolved.value) != 0)
+            log_write(LOG_WARNING, "table '%s' sets option '%.200s' twice: the later value counts", table->name,
+                      resolved.key);
+        options_set(options, &resolved);
+    }
+    const weir_property *given = weir_option_given(options, "connector");
+    use->connector = given ? registry_find(given->value) : NULL;
+    if (!use->connector) return reject_connector(b, use, given);
+    options_remove(options, "connector");
+    options->table = use->connector->options;
+    return WEIR_OK;
+}
+
+static weir_status ask_connector(binder *b, table_use *use, bool writes) {
+    const weir_options *options = &use->table.options;
+    const char *owner = arena_format(b->memory, "connector '%s'", use->connector->name);
+    WEIR_TRY(options_validate(options, owner, use->table.pos, b->err));
+    const char *parallelism = writes ? "sink.parallelism" : "scan.parallelism";
+    if (options_find(options->table, parallelism)) use->parallelism = (uint32_t)weir_option_int(options, parallelism);
+
+    weir_context context = {.table = &use->table,
+                            .settings = b->settings,
+                            .zone = b->zone,
+                            .job_id = "",
+                            .operator_id =
+                                arena_format(b->memory, "%s:%s", writes ? "sink" : "source", use->table.name),
+                            .control = control_new(false)};
+    use->operator_id = context.operator_id;
+    weir_status status = writes ? use->connector->sink->plan(&context, &use->sink_traits, b->err)
+                                : use->connector->source->plan(&context, &use->source_traits, b->err);
+    control_free(context.control);
+    if (status != WEIR_OK && !b->err->pos.line) b->err->pos = use->table.pos;
+    return status;
+}
+
+static table_use *new_use(binder *b, const catalog_table *table) {
+    uint32_t *all = arena_alloc(b->memory, table->schema.count, sizeof *all);
+    for (uint32_t i = 0; i < table->schema.count; i++) all[i] = i;
+    table_use *use = arena_alloc(b->memory, 1, sizeof *use);
+    use->table = (weir_table){.name = table->name,
+                              .pos = table->pos,
+                              .schema = table->schema,
+                              .primary_key = table->primary_key,
+                              .rows = table->schema,
+                              .projection = {all, table->schema.count},
+                              .rows_key = table->primary_key};
+    use->next = b->uses;
+    return b->uses = use;
+}
+
+static weir_status open_use(binder *b, const catalog_table *table, weir_sql_pos pos, table_use *use, bool writes) {
+    weir_status status = find_connector(b, table, use);
+    if (status == WEIR_OK && (writes ? !use->connector->sink : !use->connector->source))
+        return sql_reject(b->err, pos, "Declare the table with another connector.",
+                          "cannot %s table '%s': connector '%s' only %s", writes ? "write to" : "read from",
+                          table->name, use->connector->name, writes ? "reads" : "writes");
+    if (status == WEIR_OK) status = ask_connector(b, use, writes);
+    for (uint32_t i = 0; status != WEIR_OK && i < table->property_count; i++)
+        variables_conceal(b->memory, &table->properties[i], b->err);
+    return status;
+}
+
+weir_status bind_source(binder *b, const catalog_table *table, weir_sql_pos pos, const table_use **out) {
+    table_use *use = new_use(b, table);
+    *out = use;
+    WEIR_TRY(open_use(b, table, pos, use, false));
+    if (use->source_traits.bounded || !weir_option_is(b->settings, "execution.runtime-mode", "batch")) return WEIR_OK;
+    return sql_reject(b->err, pos,
+                      "Set 'execution.runtime-mode' to 'streaming', or give the table options that end it.",
+                      "cannot read table '%s' in batch mode: its rows never end", table->name);
+}
+
+weir_status bind_sink(binder *b, const catalog_table *table, weir_sql_pos pos, bool updating, bool overwrite,
+                      const table_use **out) {
+    table_use *use = new_use(b, table);
+    *out = use;
+    use->table.updating = updating;
+    use->table.overwrite = overwrite;
+    WEIR_TRY(open_use(b, table, pos, use, true));
+    if (!use->sink_traits.single_writer) return WEIR_OK;
+    if (use->parallelism > 1)
+        log_write(LOG_WARNING, "table '%s' needs a single writer, so 'sink.parallelism' cannot apply", table->name);
+    use->parallelism = 1;
+    return WEIR_OK;
+}
+
+void binder_free(binder *b) {
+    for (; b->uses; b->uses = b->uses->next) options_free(&b->uses->table.options);
+}

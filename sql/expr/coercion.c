@@ -1,0 +1,112 @@
+#include "sql/expr/coercion.h"
+
+#include "weir/temporal.h"
+
+/* More than any number, date or time takes as text. */
+#define LONGEST_SCALAR_TEXT 41
+
+static bool is_exact(weir_type type) {
+    return weir_type_is_integer(type) || type.id == WEIR_DECIMAL;
+}
+
+static bool has_fraction(weir_type type) {
+    return type.id == WEIR_TIME || weir_type_is_timestamp(type);
+}
+
+static int32_t whole_digits(weir_type exact) {
+    weir_type decimal = type_as_decimal(exact);
+    return decimal.precision - decimal.scale;
+}
+
+bool type_is_sound(weir_type type) {
+    if (type.id >= WEIR_ARRAY || type.precision < 0) return false;
+    if (type.id == WEIR_DECIMAL)
+        return type.precision >= 1 && type.precision <= WEIR_MAX_PRECISION && type.scale >= 0 &&
+               type.scale <= type.precision;
+    if (type.scale != 0) return false;
+    return type_has_length(type) || type.precision <= (has_fraction(type) ? TYPE_MAX_FRACTION_DIGITS : 0);
+}
+
+bool timestamp_is_in_range(weir_timestamp value) {
+    const int64_t year_0_seconds = -62167219200, year_10000_seconds = 253402300800;
+    return value.seconds >= year_0_seconds && value.seconds < year_10000_seconds && value.nanos >= 0 &&
+           value.nanos < WEIR_NANOS_PER_SECOND;
+}
+
+weir_type type_as_decimal(weir_type exact) {
+    static const int32_t digits[] = {[WEIR_TINYINT] = 3, [WEIR_SMALLINT] = 5, [WEIR_INT] = 10, [WEIR_BIGINT] = 19};
+    if (!weir_type_is_integer(exact)) return exact;
+    return (weir_type){.id = WEIR_DECIMAL, .precision = digits[exact.id]};
+}
+
+bool types_equal(weir_type a, weir_type b) {
+    return a.id == b.id && a.precision == b.precision && a.scale == b.scale;
+}
+
+bool types_share_form(weir_type a, weir_type b) {
+    if (weir_type_is_text(a)) return weir_type_is_text(b);
+    if (weir_type_is_binary(a)) return weir_type_is_binary(b);
+    return a.id == b.id && a.scale == b.scale;
+}
+
+static weir_type common_number(weir_type a, weir_type b) {
+    if (a.id != WEIR_DECIMAL && b.id != WEIR_DECIMAL) return TYPE_OF(WEIR_MAX(a.id, b.id));
+    if (type_is_real(a) || type_is_real(b)) return TYPE_OF(WEIR_DOUBLE);
+    /* Whole digits come first: it is the fraction that gives way when 38 digits cannot hold both. */
+    int32_t whole = WEIR_MAX(whole_digits(a), whole_digits(b));
+    int32_t scale = WEIR_MIN(WEIR_MAX(a.scale, b.scale), WEIR_MAX_PRECISION - whole);
+    return (weir_type){.id = WEIR_DECIMAL, .precision = whole + scale, .scale = scale};
+}
+
+bool types_common(weir_type a, weir_type b, weir_type *out) {
+    int32_t precision = WEIR_MAX(a.precision, b.precision);
+    if (a.id == WEIR_NULL || b.id == WEIR_NULL || types_equal(a, b))
+        *out = a.id == WEIR_NULL ? b : a;
+    else if (weir_type_is_numeric(a) && weir_type_is_numeric(b))
+        *out = common_number(a, b);
+    else if (type_has_length(a) && types_share_form(a, b))
+        *out = (weir_type){.id = weir_type_is_text(a) ? WEIR_VARCHAR : WEIR_VARBINARY, .precision = precision};
+    else if (type_is_temporal(a) && type_is_temporal(b) && (a.id == WEIR_TIME) == (b.id == WEIR_TIME))
+        *out = (weir_type){.id = WEIR_MAX(a.id, b.id), .precision = precision};
+    else
+        return false;
+    out->not_null = false;
+    return true;
+}
+
+bool cast_is_allowed(weir_type from, weir_type to) {
+    if (to.id == WEIR_NULL) return false;
+    if (from.id == WEIR_NULL || from.id == to.id || weir_type_is_text(from) || weir_type_is_text(to)) return true;
+    if (to.id == WEIR_BOOLEAN) return weir_type_is_integer(from);
+    if (weir_type_is_numeric(to)) return weir_type_is_numeric(from) || from.id == WEIR_BOOLEAN;
+    if (weir_type_is_binary(to)) return weir_type_is_binary(from);
+    return weir_type_is_timestamp(to) ? type_is_temporal(from) : weir_type_is_timestamp(from);
+}
+
+bool cast_is_implicit(weir_type from, weir_type to) {
+    if (from.id == WEIR_NULL || types_share_form(from, to)) return true;
+    if (weir_type_is_integer(to)) return weir_type_is_integer(from) && from.id < to.id;
+    if (to.id == WEIR_FLOAT) return is_exact(from);
+    if (weir_type_is_numeric(to)) return weir_type_is_numeric(from);
+    if (weir_type_is_timestamp(to)) return weir_type_is_timestamp(from);
+    return type_is_temporal(to) && from.id == WEIR_TIMESTAMP;
+}
+
+bool cast_changes_nothing(weir_type from, weir_type to) {
+    if (!types_share_form(from, to) || from.precision > to.precision) return false;
+    return !type_is_padded(to) || types_equal(from, to);
+}
+
+bool cast_is_injective(weir_type from, weir_type to, bool overflow_fails) {
+    if (cast_changes_nothing(from, to)) return true;
+    if (to.id == WEIR_VARCHAR || to.id == WEIR_VARBINARY) {
+        if (type_has_length(from)) return to.precision == WEIR_MAX_LENGTH;
+        /* Two instants look the same in the hour that a zone repeats. */
+        return from.id != WEIR_TIMESTAMP_LTZ && to.precision >= LONGEST_SCALAR_TEXT;
+    }
+    if (weir_type_is_integer(to)) return from.id == WEIR_BOOLEAN || (weir_type_is_integer(from) && from.id <= to.id);
+    if (to.id == WEIR_DECIMAL)
+        return is_exact(from) && from.scale <= to.scale && (overflow_fails || whole_digits(from) <= whole_digits(to));
+    if (to.id == WEIR_DOUBLE) return from.id == WEIR_FLOAT || (weir_type_is_integer(from) && from.id <= WEIR_INT);
+    return from.id == WEIR_DATE && to.id == WEIR_TIMESTAMP;
+}

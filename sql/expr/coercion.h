@@ -1,0 +1,49 @@
+/* Flink's rules for types: which convert to which, and what two of them have in common. All ignore NOT NULL. */
+#ifndef SQL_EXPR_COERCION_H
+#define SQL_EXPR_COERCION_H
+
+#include "weir/types.h"
+
+#define TYPE_MAX_FRACTION_DIGITS 9
+#define TYPE_OF(type_id) ((weir_type){.id = (type_id)})
+#define TYPE_STRING ((weir_type){.id = WEIR_VARCHAR, .precision = WEIR_MAX_LENGTH})
+
+static inline bool type_is_real(weir_type type) {
+    return type.id == WEIR_FLOAT || type.id == WEIR_DOUBLE;
+}
+
+static inline bool type_is_temporal(weir_type type) {
+    return type.id == WEIR_DATE || type.id == WEIR_TIME || weir_type_is_timestamp(type);
+}
+
+/* Text or binary. */
+static inline bool type_has_length(weir_type type) {
+    return weir_type_is_text(type) || weir_type_is_binary(type);
+}
+
+static inline bool type_is_padded(weir_type type) {
+    return type.id == WEIR_CHAR || type.id == WEIR_BINARY;
+}
+
+/* Whether expressions can work with it: not nested, and with precision and scale in range. */
+bool type_is_sound(weir_type type);
+/* Years 0000 to 9999. */
+bool timestamp_is_in_range(weir_timestamp value);
+/* The narrowest DECIMAL that holds every value of an integer or DECIMAL type. */
+weir_type type_as_decimal(weir_type exact);
+
+bool types_equal(weir_type a, weir_type b);
+/* Whether a column of one can be read as a column of the other, lengths and precision aside. */
+bool types_share_form(weir_type a, weir_type b);
+/* The type of a CASE or VALUES column that yields both. False if there is none. */
+bool types_common(weir_type a, weir_type b, weir_type *out);
+
+bool cast_is_allowed(weir_type from, weir_type to);
+/* Whether INSERT makes the conversion without being asked. */
+bool cast_is_implicit(weir_type from, weir_type to);
+/* Whether every value stays as it is, byte for byte. */
+bool cast_changes_nothing(weir_type from, weir_type to);
+/* Whether different values stay different, so that a key remains one. Overflow gives NULL unless `overflow_fails`. */
+bool cast_is_injective(weir_type from, weir_type to, bool overflow_fails);
+
+#endif

@@ -1,0 +1,102 @@
+/* Comparisons. Text compares by code point, with no padding and no collation. */
+#include "sql/expr/kernels.h"
+
+#include "weir/decimal.h"
+
+#define ORDER_OF(a, b) ((a) < (b) ? ORDER_LESS : (a) > (b) ? ORDER_GREATER : (a) == (b) ? ORDER_EQUAL : ORDER_NONE)
+
+static bool reads_text(weir_type type) {
+    return type.id == WEIR_BOOLEAN || type_is_temporal(type);
+}
+
+bool compare_resolve(const function *f, signature *s) {
+    (void)f;
+    weir_type *a = &s->args[0], *b = &s->args[1], common;
+    if (weir_type_is_text(*a) && reads_text(*b)) *a = *b;
+    if (weir_type_is_text(*b) && reads_text(*a)) *b = *a;
+    if (!types_common(*a, *b, &common)) return false;
+    s->result = TYPE_OF(WEIR_BOOLEAN);
+    for (weir_type *arg = a; arg <= b; arg++) {
+        /* Each DECIMAL keeps its own scale: 38 digits may not hold both, and rounding would change the answer. */
+        if (common.id == WEIR_DECIMAL && arg->id != WEIR_NULL)
+            *arg = type_as_decimal(*arg);
+        else if (!types_share_form(*arg, common) && !(weir_type_is_integer(*arg) && weir_type_is_integer(common)))
+            *arg = common;
+    }
+    return true;
+}
+
+static int order_bytes(weir_bytes a, weir_bytes b) {
+    size_t shared = WEIR_MIN(a.size, b.size);
+    int difference = shared ? memcmp(a.data, b.data, shared) : 0;
+    return difference ? ORDER_OF(difference, 0) : ORDER_OF(a.size, b.size);
+}
+
+static int order_timestamps(weir_timestamp a, weir_timestamp b) {
+    return a.seconds == b.seconds ? ORDER_OF(a.nanos, b.nanos) : ORDER_OF(a.seconds, b.seconds);
+}
+
+static inline int order_at(const vector *a, const vector *b, uint32_t i) {
+    if (!a->column->width) return order_bytes(vector_bytes(a, i), vector_bytes(b, i));
+    if (weir_type_is_timestamp(a->type)) return order_timestamps(vector_timestamp(a, i), vector_timestamp(b, i));
+    if (type_is_real(a->type)) {
+        double left = vector_real(a, i), right = vector_real(b, i);
+        return ORDER_OF(left, right);
+    }
+    if (a->type.id == WEIR_DECIMAL) {
+        int sign = weir_decimal_compare(vector_decimal(a, i), a->type.scale, vector_decimal(b, i), b->type.scale);
+        return ORDER_OF(sign, 0);
+    }
+    int64_t left = vector_int(a, i), right = vector_int(b, i);
+    return ORDER_OF(left, right);
+}
+
+weir_status compare_kernel(call *c) {
+    for (uint32_t i = 0; i < c->count; i++)
+        weir_column_append_int(c->out, (order_at(&c->args[0], &c->args[1], i) & c->variant) != 0);
+    return WEIR_OK;
+}
+
+weir_status distinct_kernel(call *c) {
+    const vector *a = &c->args[0], *b = &c->args[1];
+    for (uint32_t i = 0; i < c->count; i++) {
+        int nulls = vector_is_null(a, i) + vector_is_null(b, i);
+        int order = nulls == 2 ? ORDER_EQUAL : nulls ? ORDER_NONE : order_at(a, b, i);
+        weir_column_append_int(c->out, (order & c->variant) != 0);
+    }
+    return WEIR_OK;
+}
+
+/* The list only needs some order that the search shares, so it goes by bytes. That rules out FLOAT and DOUBLE, whose
+ * equality is not that of their bytes. */
+int literal_order(const void *a, const void *b) {
+    int order = order_bytes((*(const expr *const *)a)->value, (*(const expr *const *)b)->value);
+    return order == ORDER_LESS ? -1 : order == ORDER_GREATER;
+}
+
+bool in_sorted_resolve(const function *f, signature *s) {
+    (void)f;
+    for (uint32_t i = 1; i < s->count; i++)
+        if (!types_share_form(s->args[0], s->args[i])) return false;
+    s->result = TYPE_OF(WEIR_BOOLEAN);
+    return !type_is_real(s->args[0]);
+}
+
+static bool list_contains(const vector *list, uint32_t count, weir_bytes wanted) {
+    for (uint32_t low = 0, high = count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        int order = order_bytes(vector_bytes(&list[middle], 0), wanted);
+        if (order == ORDER_EQUAL) return true;
+        if (order == ORDER_LESS)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}
+
+weir_status in_sorted_kernel(call *c) {
+    for (uint32_t i = 0; i < c->count; i++)
+        weir_column_append_int(c->out, list_contains(c->args + 1, c->arg_count - 1, vector_bytes(&c->args[0], i)));
+    return WEIR_OK;
+}

@@ -1,0 +1,162 @@
+#include "sql/expr/expr.h"
+
+#include "sql/expr/coercion.h"
+#include "sql/expr/function.h"
+#include "weir/decimal.h"
+#include "weir/text.h"
+
+static expr *new_expr(arena *memory, expr_kind kind, weir_type type) {
+    expr *e = arena_alloc(memory, 1, sizeof *e);
+    *e = (expr){.kind = kind, .type = type, .height = 1, .node_count = 1};
+    return e;
+}
+
+const expr *expr_column(arena *memory, uint32_t column, weir_type type) {
+    expr *e = new_expr(memory, EXPR_COLUMN, type);
+    e->column = column;
+    return e;
+}
+
+const expr *expr_null(arena *memory, weir_type type) {
+    expr *e = new_expr(memory, EXPR_LITERAL, type);
+    e->type.not_null = false;
+    e->is_null = true;
+    return e;
+}
+
+const expr *expr_literal(arena *memory, weir_type type, weir_bytes value) {
+    expr *e = new_expr(memory, EXPR_LITERAL, type);
+    e->type.not_null = true;
+    e->value = (weir_bytes){arena_copy(memory, value.size ? value.data : (const uint8_t *)"", value.size), value.size};
+    return e;
+}
+
+const expr *expr_literal_from(arena *memory, weir_type type, const weir_column *column, uint32_t row) {
+    if (weir_column_is_null(column, row)) return expr_null(memory, type);
+    return expr_literal(memory, type, weir_column_bytes(column, row));
+}
+
+const expr *expr_call(arena *memory, const struct function *f, weir_type type, const expr *const *args,
+                      uint32_t count) {
+    expr *e = new_expr(memory, EXPR_CALL, type);
+    e->function = f;
+    e->args = arena_copy(memory, args, count * sizeof *args);
+    e->arg_count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        e->height = WEIR_MAX(e->height, args[i]->height + 1);
+        e->node_count += args[i]->node_count;
+    }
+    return e;
+}
+
+void expr_append_literal(weir_column *column, const expr *literal) {
+    if (literal->is_null)
+        weir_column_append_null(column);
+    else if (column->width)
+        memcpy(weir_column_append_slot(column), literal->value.data, column->width);
+    else
+        weir_column_append_bytes(column, literal->value.data, literal->value.size);
+}
+
+void expr_mark_columns(const expr *e, bool *used) {
+    if (e->kind == EXPR_COLUMN) used[e->column] = true;
+    for (uint32_t i = 0; i < e->arg_count; i++) expr_mark_columns(e->args[i], used);
+}
+
+void pack_expr(weir_buffer *out, const expr *e, const uint32_t *positions) {
+    pack_uint(out, e->kind);
+    pack_type(out, e->type);
+    if (e->kind == EXPR_COLUMN) {
+        pack_uint(out, positions[e->column]);
+    } else if (e->kind == EXPR_LITERAL) {
+        pack_uint(out, e->is_null);
+        if (!e->is_null) pack_bytes(out, e->value);
+    } else {
+        pack_text(out, e->function->name);
+        pack_uint(out, e->arg_count);
+        for (uint32_t i = 0; i < e->arg_count; i++) pack_expr(out, e->args[i], positions);
+    }
+}
+
+typedef struct {
+    unpacker *in;
+    arena *memory;
+    weir_schema input;
+    uint32_t node_count;
+} decoder;
+
+static const expr *decode(decoder *d, uint32_t depth);
+
+/* Kernels trust a value to be one that its type can hold. */
+static bool value_is_sound(weir_type type, weir_bytes value) {
+    uint32_t width = weir_type_width(type);
+    if (!width) return !weir_type_is_text(type) || weir_utf8_is_valid(value);
+    if (value.size != width) return false;
+    union {
+        int8_t truth;
+        int32_t days;
+        int64_t nanos;
+        weir_decimal decimal;
+        weir_timestamp timestamp;
+    } v;
+    memcpy(&v, value.data, width);
+    switch (type.id) {
+    case WEIR_NULL: return false;
+    case WEIR_BOOLEAN: return v.truth == 0 || v.truth == 1;
+    case WEIR_DECIMAL: return weir_decimal_fits(v.decimal, type.precision);
+    case WEIR_DATE: return timestamp_is_in_range(weir_timestamp_of(v.days, 0));
+    case WEIR_TIME: return v.nanos >= 0 && v.nanos / WEIR_NANOS_PER_SECOND < WEIR_SECONDS_PER_DAY;
+    default: return !weir_type_is_timestamp(type) || timestamp_is_in_range(v.timestamp);
+    }
+}
+
+static const expr *decode_column(decoder *d, weir_type type) {
+    uint32_t column = unpack_below(d->in, d->input.count);
+    if (d->in->failed || !types_share_form(type, d->input.fields[column].type)) return NULL;
+    return expr_column(d->memory, column, type);
+}
+
+static const expr *decode_literal(decoder *d, weir_type type) {
+    if (unpack_bool(d->in)) return expr_null(d->memory, type);
+    weir_bytes value = unpack_bytes(d->in);
+    return value_is_sound(type, value) ? expr_literal(d->memory, type, value) : NULL;
+}
+
+static bool call_is_sound(arena *memory, const expr *e) {
+    signature s = signature_of(memory, e->args, e->arg_count, e->type);
+    if (!function_resolve(e->function, &s) || !types_equal(s.result, e->type)) return false;
+    for (uint32_t i = 0; i < s.count; i++)
+        if (!types_equal(s.args[i], e->args[i]->type)) return false;
+    return true;
+}
+
+static const expr *decode_call(decoder *d, weir_type type, uint32_t depth) {
+    const function *f = function_find(unpack_text(d->in, d->memory));
+    uint32_t count = unpack_count(d->in);
+    if (!f) return NULL;
+    const expr **args = NULL;
+    for (uint32_t read = 0; read < count;) {
+        const expr *arg = decode(d, depth + 1);
+        if (!arg) return NULL;
+        *ARENA_PUSH(d->memory, args, read) = arg;
+    }
+    if (!args) return NULL;
+    const expr *e = expr_call(d->memory, f, type, args, count);
+    return call_is_sound(d->memory, e) ? e : NULL;
+}
+
+static const expr *decode(decoder *d, uint32_t depth) {
+    expr_kind kind = unpack_below(d->in, EXPR_KINDS);
+    weir_type type = unpack_type(d->in);
+    if (d->in->failed || !type_is_sound(type) || depth > EXPR_MAX_HEIGHT || ++d->node_count > EXPR_MAX_NODES)
+        return NULL;
+    if (kind == EXPR_COLUMN) return decode_column(d, type);
+    return kind == EXPR_LITERAL ? decode_literal(d, type) : decode_call(d, type, depth);
+}
+
+const expr *unpack_expr(unpacker *in, arena *memory, weir_schema input) {
+    decoder d = {.in = in, .memory = memory, .input = input};
+    const expr *e = decode(&d, 1);
+    if (!e) in->failed = true;
+    return in->failed ? NULL : e;
+}

@@ -1,0 +1,67 @@
+/* What the parts of the recursive-descent parser share.
+ *
+ * The first error sticks: from then on the current token is the end of the script, so every loop stops and every rule
+ * returns a harmless node. Rules therefore check nothing after calling each other. */
+#ifndef SQL_GRAMMAR_H
+#define SQL_GRAMMAR_H
+
+#include "sql/parser.h"
+
+typedef struct {
+    lexer lexer; /* just after the current token */
+    token current;
+    lexer after_previous;
+    weir_sql_pos previous_pos;
+    arena *memory;
+    uint32_t nesting;
+    bool failed;
+    weir_error *err;
+} parser;
+
+/* A feature of Flink's that Weir lacks, by the words that open it. A list ends with {0}. */
+typedef struct {
+    const char *opening, *name, *hint;
+} missing_feature;
+
+/* A phrase is keywords and symbols with one space between them: "IF NOT EXISTS", "( SELECT". */
+bool parser_at(const parser *p, const char *phrase);
+bool parser_accept(parser *p, const char *phrase);
+void parser_expect(parser *p, const char *phrase);
+void parser_advance(parser *p);
+/* The token after the current one; the end of the script if that is faulty. */
+token parser_peek(const parser *p);
+/* As parser_advance, but reads the next token as bare text, and returns it. See lexer_next_bare. */
+token parser_bare_text(parser *p, const char *stops, bool spaces);
+/* From start to the end of the last token read, if that is on the same line. */
+weir_sql_pos parser_span(const parser *p, weir_sql_pos start);
+
+void parser_fail(parser *p, weir_sql_pos pos, const char *hint, const char *format, ...) WEIR_PRINTF(4, 5);
+/* "expected <what>, found <the current token>". keywords, if given, are offered as corrections: "FROM WHERE". */
+void parser_fail_expected(parser *p, const char *what, const char *keywords);
+/* Fails if one of the features starts here. */
+void parser_refuse(parser *p, const missing_feature *features);
+/* Bracket each rule that can reach itself. */
+void parser_enter(parser *p);
+void parser_leave(parser *p);
+void parser_limit(parser *p, uint32_t count, uint32_t limit, const char *things);
+
+bool parser_at_name(const parser *p);
+/* what is a phrase: "a column name". */
+ast_name parse_name(parser *p, const char *what);
+ast_names parse_name_list(parser *p); /* (a, b) */
+/* Stops before ".*". */
+ast_path parse_path(parser *p, const char *what);
+token parse_string(parser *p, const char *what);
+
+weir_type parse_type(parser *p);
+ast_expr *parse_expr(parser *p);
+ast_expr *parse_primary(parser *p);
+ast_exprs parse_expr_list(parser *p); /* a, b */
+ast_expr *parser_node(parser *p, ast_expr_kind kind, weir_sql_pos pos, const char *text);
+/* Returns parent. */
+ast_expr *parser_add_arg(parser *p, ast_expr *parent, ast_expr *arg);
+bool parser_at_query(const parser *p);
+ast_query *parse_query(parser *p);
+void parse_create_table(parser *p, ast_statement *statement);
+
+#endif

@@ -1,0 +1,81 @@
+#include "sql/plan.h"
+
+#include "sql/expr/coercion.h"
+#include "sql/expr/function.h"
+
+/* Selecting key columns twice multiplies the keys. Forgetting one costs only efficiency. */
+#define MAX_UNIQUE_KEYS 16
+#define NO_COLUMN UINT32_MAX
+
+plan_node *plan_new(arena *memory, plan_kind kind, const plan_node *input) {
+    plan_node *node = arena_alloc(memory, 1, sizeof *node);
+    if (input)
+        *node = (plan_node){.schema = input->schema,
+                            .positions = input->positions,
+                            .input = input,
+                            .bounded = input->bounded,
+                            .updating = input->updating,
+                            .unique_keys = input->unique_keys,
+                            .unique_key_count = input->unique_key_count};
+    node->kind = kind;
+    return node;
+}
+
+/* The input column that an output column stands for, one value to one value. */
+static uint32_t origin_of(const plan_node *calc, uint32_t column) {
+    const expr *e = calc->columns[column].value;
+    weir_type type = calc->schema.fields[column].type;
+    if (calc->columns[column].lengths == LENGTHS_FIT && !cast_changes_nothing(e->type, type)) return NO_COLUMN;
+    while (expr_is_cast(e) && cast_is_injective(e->args[0]->type, e->type, e->function == function_cast(CAST_ASSIGN)))
+        e = e->args[0];
+    return e->kind == EXPR_COLUMN ? e->column : NO_COLUMN;
+}
+
+/* For each input column, the output columns that stand for it. */
+typedef struct {
+    uint32_t *columns, count;
+} images;
+
+static void add_images_of_key(arena *memory, plan_node *calc, weir_key key, const images *of) {
+    for (uint32_t i = 0; i < key.count; i++)
+        if (!of[key.columns[i]].count) return;
+    for (uint32_t choice = 0; calc->unique_key_count < MAX_UNIQUE_KEYS; choice++) {
+        uint32_t *columns = arena_alloc(memory, key.count, sizeof *columns), rest = choice;
+        for (uint32_t i = 0; i < key.count; i++) {
+            const images *part = &of[key.columns[i]];
+            columns[i] = part->columns[rest % part->count];
+            rest /= part->count;
+        }
+        if (rest) return;
+        *ARENA_PUSH(memory, calc->unique_keys, calc->unique_key_count) = (weir_key){columns, key.count};
+    }
+}
+
+void plan_derive_keys(arena *memory, plan_node *calc) {
+    const plan_node *input = calc->input;
+    images *of = arena_alloc(memory, input->schema.count, sizeof *of);
+    for (uint32_t column = 0; column < calc->schema.count; column++) {
+        uint32_t origin = origin_of(calc, column);
+        if (origin != NO_COLUMN) *ARENA_PUSH(memory, of[origin].columns, of[origin].count) = column;
+    }
+    calc->unique_keys = NULL;
+    calc->unique_key_count = 0;
+    for (uint32_t i = 0; i < input->unique_key_count; i++) add_images_of_key(memory, calc, input->unique_keys[i], of);
+}
+
+bool plan_has_key_in(const plan_node *node, weir_key columns, bool exactly) {
+    bool *among = weir_alloc(node->schema.count, sizeof *among), found = false;
+    for (uint32_t i = 0; i < columns.count; i++) among[columns.columns[i]] = true;
+    for (const weir_key *key = node->unique_keys; key < node->unique_keys + node->unique_key_count && !found; key++) {
+        found = !exactly || key->count == columns.count;
+        for (uint32_t i = 0; i < key->count; i++) found &= among[key->columns[i]];
+    }
+    free(among);
+    return found;
+}
+
+bool plan_drops_rows(const plan_node *calc) {
+    for (uint32_t i = 0; i < calc->schema.count; i++)
+        if (calc->columns[i].nulls == NULLS_DROP) return true;
+    return calc->filter != NULL;
+}

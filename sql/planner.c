@@ -1,0 +1,263 @@
+#include "sql/planner.h"
+
+#include "common/batch_codec.h"
+#include "common/options.h"
+#include "sql/catalog.h"
+#include "sql/expr/coercion.h"
+
+#define DROPPED UINT32_MAX
+
+typedef struct {
+    graph g;
+    arena scratch;
+    uint32_t calc_count;
+} planner;
+
+/* What a node's consumer asks of it. */
+typedef struct {
+    bool *columns;
+    bool before; /* UPDATE_BEFORE rows */
+} demand;
+
+/* The graph node that yields a plan node's rows. */
+typedef struct {
+    uint32_t node;
+    const uint32_t *positions; /* of each of the plan node's columns in the graph node's schema, or DROPPED */
+} stream;
+
+static stream build(planner *p, const plan_node *node, demand wanted);
+
+static graph_node *add_node(planner *p, graph_node_kind kind, const char *id, uint32_t parallelism,
+                            weir_schema schema) {
+    graph_node *node = ARENA_PUSH(&p->g.memory, p->g.nodes, p->g.node_count);
+    *node = (graph_node){.kind = kind,
+                         .id = arena_strdup(&p->g.memory, id),
+                         .parallelism = parallelism,
+                         .schema = schema_copy(&p->g.memory, schema)};
+    return node;
+}
+
+static void connect_input(planner *p, graph_node *node, stream from, graph_exchange exchange, weir_key key) {
+    *ARENA_PUSH(&p->g.memory, node->inputs, node->input_count) =
+        (graph_edge){.from = from.node, .exchange = exchange, .key = key};
+}
+
+/* A key at its columns' new positions, in the graph's memory. positions may be NULL for the same ones. */
+static weir_key place_key(planner *p, weir_key key, const uint32_t *positions) {
+    uint32_t *columns = arena_alloc(&p->g.memory, key.count, sizeof *columns);
+    for (uint32_t i = 0; i < key.count; i++) columns[i] = positions ? positions[key.columns[i]] : key.columns[i];
+    return (weir_key){columns, key.count};
+}
+
+static weir_key first_key(const plan_node *node) {
+    return node->unique_key_count ? node->unique_keys[0] : (weir_key){0};
+}
+
+/* What keeps a row's changes in order when they change subtask. */
+static weir_key ordering_key(planner *p, const plan_node *node, stream s) {
+    if (node->unique_key_count || !node->updating) return place_key(p, first_key(node), s.positions);
+    uint32_t count = p->g.nodes[s.node].schema.count, *all = arena_alloc(&p->g.memory, count, sizeof *all);
+    for (uint32_t i = 0; i < count; i++) all[i] = i;
+    return (weir_key){all, count};
+}
+
+static demand demand_on(planner *p, const plan_node *node, bool all_columns, bool before) {
+    demand d = {arena_alloc(&p->scratch, node->schema.count, sizeof *d.columns), before};
+    memset(d.columns, all_columns, node->schema.count * sizeof *d.columns);
+    return d;
+}
+
+/* The columns that a node emits. */
+typedef struct {
+    weir_schema schema;
+    weir_key kept; /* for each, its index among all */
+    uint32_t *positions;
+} selection;
+
+/* The key stays for exchanges and error messages, and one column stays so that no batch is without any. */
+static selection select_columns(planner *p, const plan_node *node, weir_schema all, bool *wanted) {
+    weir_key key = first_key(node);
+    for (uint32_t i = 0; i < key.count; i++) wanted[key.columns[i]] = true;
+    if (!memchr(wanted, true, all.count)) wanted[0] = true;
+
+    weir_field *fields = arena_alloc(&p->scratch, all.count, sizeof *fields);
+    uint32_t *kept = arena_alloc(&p->scratch, all.count, sizeof *kept), count = 0;
+    uint32_t *positions = arena_alloc(&p->scratch, all.count, sizeof *positions);
+    for (uint32_t i = 0; i < all.count; i++) {
+        positions[i] = wanted[i] ? count : DROPPED;
+        if (!wanted[i]) continue;
+        fields[count] = all.fields[i];
+        kept[count++] = i;
+    }
+    return (selection){{fields, count}, {kept, count}, positions};
+}
+
+static void attach_table(planner *p, graph_node *node, const table_use *use) {
+    node->connector = use->connector;
+    node->sink_traits = use->sink_traits;
+    weir_table *table = &node->table;
+    *table = use->table;
+    table->name = arena_strdup(&p->g.memory, table->name);
+    table->schema = schema_copy(&p->g.memory, table->schema);
+    table->primary_key = table->rows_key = place_key(p, table->primary_key, NULL);
+    table->options = options_copy(&table->options);
+    table->rows = node->schema;
+    table->projection = place_key(p, table->projection, NULL);
+}
+
+static stream build_scan(planner *p, const plan_node *scan, demand wanted) {
+    const table_use *use = scan->use;
+    if (!use->source_traits.projects) wanted = demand_on(p, scan, true, wanted.before);
+    selection out = select_columns(p, scan, use->table.schema, wanted.columns);
+    graph_node *node = add_node(p, GRAPH_SOURCE, use->operator_id, use->parallelism, out.schema);
+    attach_table(p, node, use);
+    node->table.projection = place_key(p, out.kept, NULL);
+    node->table.rows_key = place_key(p, use->table.primary_key, out.positions);
+    node->table.needs_before = wanted.before && scan->updating;
+    return (stream){p->g.node_count - 1, out.positions};
+}
+
+static weir_bytes keep_bytes(planner *p, weir_buffer *bytes) {
+    weir_bytes kept = {arena_copy(&p->g.memory, bytes->data, bytes->size), bytes->size};
+    weir_buffer_free(bytes);
+    return kept;
+}
+
+static weir_bytes encode_values(planner *p, const plan_node *values, const selection *out) {
+    weir_buffer batches = {0}, encoded = {0};
+    uint32_t count = 0;
+    weir_batch batch;
+    weir_batch_init(&batch, out->schema);
+    for (uint32_t row = 0; row < values->row_count; row++) {
+        for (uint32_t i = 0; i < out->kept.count; i++)
+            expr_append_literal(&batch.columns[i],
+                                values->values[(size_t)row * values->schema.count + out->kept.columns[i]]);
+        weir_batch_end_row(&batch, WEIR_INSERT);
+        if (row + 1 < values->row_count && !weir_batch_is_full(&batch)) continue;
+        pack_batch(&batches, &batch);
+        weir_batch_truncate(&batch, 0);
+        count++;
+    }
+    pack_uint(&encoded, count);
+    weir_buffer_append(&encoded, batches.data, batches.size);
+    weir_buffer_free(&batches);
+    weir_batch_free(&batch);
+    return keep_bytes(p, &encoded);
+}
+
+static stream build_values(planner *p, const plan_node *values, demand wanted) {
+    selection out = select_columns(p, values, values->schema, wanted.columns);
+    graph_node *node = add_node(p, GRAPH_VALUES, "values", 1, out.schema);
+    uint32_t *all = arena_alloc(&p->g.memory, out.schema.count, sizeof *all);
+    for (uint32_t i = 0; i < out.schema.count; i++) all[i] = i;
+    node->table = (weir_table){.name = "VALUES",
+                               .schema = node->schema,
+                               .rows = node->schema,
+                               .projection = {all, out.schema.count},
+                               .plan = encode_values(p, values, &out)};
+    return (stream){p->g.node_count - 1, out.positions};
+}
+
+static bool is_identity(const program *work, weir_schema output, weir_schema input, const uint32_t *positions) {
+    if (work->filter || output.count != input.count) return false;
+    for (uint32_t i = 0; i < output.count; i++) {
+        const program_column *column = &work->columns[i];
+        weir_type from = input.fields[i].type, to = output.fields[i].type;
+        if (column->value->kind != EXPR_COLUMN || positions[column->value->column] != i) return false;
+        if (column->nulls != NULLS_PASS || column->lengths != LENGTHS_PASS) return false;
+        if (from.id != to.id || (!type_has_length(to) && !types_equal(from, to))) return false;
+    }
+    return true;
+}
+
+static stream build_calc(planner *p, const plan_node *calc, demand wanted) {
+    selection out = select_columns(p, calc, calc->schema, wanted.columns);
+    program work = {.filter = calc->filter,
+                    .columns = arena_alloc(&p->scratch, out.kept.count, sizeof *work.columns),
+                    .column_count = out.kept.count,
+                    .table = calc->use ? calc->use->table.name : ""};
+    /* When an update takes a row out of the result, only its old image can say so. */
+    demand needed = demand_on(p, calc->input, false, wanted.before || plan_drops_rows(calc));
+    if (work.filter) expr_mark_columns(work.filter, needed.columns);
+    for (uint32_t i = 0; i < out.kept.count; i++) {
+        work.columns[i] = calc->columns[out.kept.columns[i]];
+        expr_mark_columns(work.columns[i].value, needed.columns);
+    }
+
+    stream input = build(p, calc->input, needed);
+    graph_node from = p->g.nodes[input.node];
+    if (is_identity(&work, out.schema, from.schema, input.positions)) return (stream){input.node, out.positions};
+
+    bool has_sink_key = calc->use && calc->use->table.primary_key.count;
+    work.input_key = place_key(p, first_key(calc->input), input.positions);
+    work.output_key = place_key(p, has_sink_key ? calc->use->table.primary_key : first_key(calc), out.positions);
+    weir_buffer encoded = {0};
+    program_encode(&work, input.positions, &encoded);
+
+    const char *id = calc->use ? arena_format(&p->scratch, "calc:sink:%s", work.table)
+                               : arena_format(&p->scratch, "calc:%u", ++p->calc_count);
+    graph_node *node = add_node(p, GRAPH_CALC, id, from.parallelism, out.schema);
+    node->program = keep_bytes(p, &encoded);
+    connect_input(p, node, input, GRAPH_FORWARD, ordering_key(p, calc->input, input));
+    return (stream){p->g.node_count - 1, out.positions};
+}
+
+static stream build_materialize(planner *p, const plan_node *materialize) {
+    const table_use *use = materialize->use;
+    stream input = build(p, materialize->input, demand_on(p, materialize->input, true, true));
+    const char *id = arena_format(&p->scratch, "materialize:%s", use->table.name);
+    graph_node *node = add_node(p, GRAPH_MATERIALIZE, id, use->parallelism, materialize->schema);
+    connect_input(p, node, input, GRAPH_HASH, place_key(p, use->table.primary_key, NULL));
+    return (stream){p->g.node_count - 1, input.positions};
+}
+
+static stream build_sink(planner *p, const plan_node *sink) {
+    const table_use *use = sink->use;
+    const plan_node *rows = sink->input;
+    bool upserts = use->sink_traits.mode == WEIR_SINK_UPSERT;
+    /* Under its own key, an update's new image simply replaces the old. */
+    bool before = !upserts || !plan_has_key_in(rows, use->table.primary_key, true);
+    stream input = build(p, rows, demand_on(p, rows, true, before));
+    graph_node *node = add_node(p, GRAPH_SINK, use->operator_id, use->parallelism, sink->schema);
+    attach_table(p, node, use);
+    if (upserts && rows->kind != PLAN_MATERIALIZE)
+        connect_input(p, node, input, GRAPH_HASH, node->table.primary_key);
+    else
+        connect_input(p, node, input, GRAPH_FORWARD, ordering_key(p, rows, input));
+    return (stream){p->g.node_count - 1, input.positions};
+}
+
+static stream build_result(planner *p, const plan_node *result) {
+    stream input = build(p, result->input, demand_on(p, result->input, true, true));
+    graph_node *node = add_node(p, GRAPH_RESULT, "result", 1, result->schema);
+    connect_input(p, node, input, GRAPH_FORWARD, ordering_key(p, result->input, input));
+    return (stream){p->g.node_count - 1, input.positions};
+}
+
+static stream build(planner *p, const plan_node *node, demand wanted) {
+    switch (node->kind) {
+    case PLAN_SCAN: return build_scan(p, node, wanted);
+    case PLAN_VALUES: return build_values(p, node, wanted);
+    case PLAN_CALC: return build_calc(p, node, wanted);
+    case PLAN_MATERIALIZE: return build_materialize(p, node);
+    case PLAN_SINK: return build_sink(p, node);
+    default: return build_result(p, node);
+    }
+}
+
+static const char *job_name(arena *memory, const plan_node *root, const weir_options *settings) {
+    const char *given = weir_option_text(settings, "pipeline.name");
+    if (given) return arena_strdup(memory, given);
+    if (root->kind == PLAN_RESULT) return "collect";
+    return arena_format(memory, "insert-into_" CATALOG_NAME "." DATABASE_NAME ".%s", root->use->table.name);
+}
+
+graph planner_build(const plan_node *root, const weir_options *settings) {
+    planner p = {.g = {.bounded = root->bounded, .settings = options_copy(settings)}};
+    int64_t parallelism = weir_option_int(settings, "table.exec.resource.default-parallelism");
+    p.g.parallelism = (uint32_t)(parallelism > 0 ? parallelism : weir_option_int(settings, "parallelism.default"));
+    p.g.name = job_name(&p.g.memory, root, settings);
+    build(&p, root, (demand){0});
+    arena_release(&p.scratch);
+    return p.g;
+}
