@@ -26,7 +26,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library libzmq msgpack libuv libpq libmariadb libxxhash libutf8proc jansson yaml-0.1 zlib)
+foreach(library libzmq msgpack libuv libpq libmariadb libxxhash libutf8proc jansson yaml-0.1 zlib libssl)
     pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
@@ -37,17 +37,16 @@ weir_layer(common DIRECTORY common
 target_include_directories(weir_common PUBLIC include)
 weir_layer(expr DIRECTORY sql/expr USES weir_common)
 weir_layer(sql DIRECTORY sql EXCEPT sql/expr USES weir_expr)
-weir_layer(connectors DIRECTORY connectors USES weir_common PkgConfig::libpq PkgConfig::libmariadb PkgConfig::zlib)
+weir_layer(connectors DIRECTORY connectors USES weir_common PkgConfig::libpq PkgConfig::libmariadb PkgConfig::zlib
+    PkgConfig::libssl)
 weir_layer(jobmanager DIRECTORY jobmanager USES weir_common)
 weir_layer(taskmanager DIRECTORY taskmanager USES weir_expr)
 weir_layer(cli DIRECTORY cli EXCEPT cli/main.c
     USES weir_sql weir_connectors weir_jobmanager weir_taskmanager PkgConfig::jansson PkgConfig::yaml-0.1)
 
-if(EXISTS ${CMAKE_SOURCE_DIR}/cli/main.c)
-    add_executable(weir cli/main.c)
-    target_link_libraries(weir PRIVATE weir_cli)
-    target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
-endif()
+add_executable(weir cli/main.c)
+target_link_libraries(weir PRIVATE weir_cli)
+target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 
 if(WEIR_TESTS)
     enable_testing()

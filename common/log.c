@@ -7,7 +7,7 @@
 #include "weir/context.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static log_level least = LOG_NOTE;
+static log_level least = LOG_PROGRESS;
 static bool stamped;
 static char status_line[512];
 
@@ -28,7 +28,7 @@ static void append_time(weir_buffer *line) {
 #define ERASE_LINE "\r\033[K"
 
 void log_write(log_level level, const char *format, ...) {
-    static const char *const labels[] = {"debug: ", "", "note: ", "warning: ", "error: "};
+    static const char *const labels[] = {"debug: ", "", "", "note: ", "warning: ", "error: "};
     if (level < least) return;
     weir_buffer line = {0};
     if (stamped) append_time(&line);
@@ -49,7 +49,7 @@ void log_error(const weir_error *err) {
 
 void log_set_status_line(const char *line) {
     pthread_mutex_lock(&lock);
-    if (*status_line || *line) fprintf(stderr, ERASE_LINE "%s", line);
+    if (strcmp(status_line, line) != 0) fprintf(stderr, ERASE_LINE "%s", line);
     snprintf(status_line, sizeof status_line, "%s", line);
     pthread_mutex_unlock(&lock);
 }

@@ -6,7 +6,8 @@
 
 #include "weir/error.h"
 
-typedef enum { LOG_DEBUG, LOG_INFO, LOG_NOTE, LOG_WARNING, LOG_ERROR } log_level;
+/* INFO is for a server's log, and PROGRESS for whoever watches a command. */
+typedef enum { LOG_DEBUG, LOG_INFO, LOG_PROGRESS, LOG_NOTE, LOG_WARNING, LOG_ERROR } log_level;
 
 /* Call before any thread starts. A server's lines carry the time; a command's do not. */
 void log_configure(log_level threshold, bool timestamps);

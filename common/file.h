@@ -1,0 +1,13 @@
+/* Whole files. */
+#ifndef COMMON_FILE_H
+#define COMMON_FILE_H
+
+#include "weir/memory.h"
+
+/* Appends the file's bytes. It stops soon after limit_bytes, so that the caller can refuse one that is too long. */
+weir_status file_read(const char *path, size_t limit_bytes, weir_buffer *out, weir_error *err);
+weir_status file_read_fd(int fd, const char *name, size_t limit_bytes, weir_buffer *out, weir_error *err);
+/* False, with errno set, on failure. */
+bool file_write_all(int fd, weir_bytes bytes);
+
+#endif

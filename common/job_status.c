@@ -1,0 +1,70 @@
+#include "common/job_status.h"
+
+const char *job_state_name(job_state state) {
+    static const char *const names[] = {"INITIALIZING", "CREATED",  "RUNNING", "RESTARTING", "FAILING",
+                                        "CANCELLING",   "FINISHED", "FAILED",  "CANCELED",   "SUSPENDED"};
+    return names[state];
+}
+
+bool job_state_is_over(job_state state) {
+    return state == JOB_FINISHED || state == JOB_FAILED || state == JOB_CANCELED || state == JOB_SUSPENDED;
+}
+
+void job_metrics_merge(job_metrics *total, const job_metrics *part) {
+    total->rows_read += part->rows_read;
+    total->rows_written += part->rows_written;
+    total->lag_ms = WEIR_MAX(total->lag_ms, part->lag_ms);
+    if (!*total->waiting) memcpy(total->waiting, part->waiting, sizeof total->waiting);
+}
+
+void pack_job_metrics(weir_buffer *out, const job_metrics *metrics) {
+    pack_uint(out, metrics->rows_read);
+    pack_uint(out, metrics->rows_written);
+    pack_int(out, metrics->lag_ms);
+    pack_text(out, metrics->waiting);
+}
+
+void unpack_job_metrics(unpacker *in, job_metrics *metrics) {
+    metrics->rows_read = unpack_uint(in);
+    metrics->rows_written = unpack_uint(in);
+    metrics->lag_ms = unpack_int(in);
+    unpack_text_into(in, metrics->waiting, sizeof metrics->waiting);
+}
+
+void pack_job_status(weir_buffer *out, const job_status *status) {
+    pack_text(out, status->id.text);
+    pack_text(out, status->name);
+    pack_uint(out, status->state);
+    pack_uint(out, status->admitted);
+    pack_uint(out, status->parallelism);
+    pack_uint(out, status->restarts);
+    pack_uint(out, status->taskmanagers);
+    pack_uint(out, status->checkpoints_completed);
+    pack_uint(out, status->checkpoints_failed);
+    pack_uint(out, status->last_checkpoint);
+    pack_int(out, status->submitted_ms);
+    pack_int(out, status->ended_ms);
+    pack_int(out, status->last_checkpoint_ms);
+    pack_double(out, status->progress);
+    pack_job_metrics(out, &status->metrics);
+    pack_error(out, &status->failure);
+}
+
+void unpack_job_status(unpacker *in, job_status *status) {
+    status->id = unpack_id(in);
+    unpack_text_into(in, status->name, sizeof status->name);
+    status->state = unpack_below(in, JOB_STATES);
+    status->admitted = unpack_bool(in);
+    status->parallelism = unpack_u32(in);
+    status->restarts = unpack_u32(in);
+    status->taskmanagers = unpack_u32(in);
+    status->checkpoints_completed = unpack_uint(in);
+    status->checkpoints_failed = unpack_uint(in);
+    status->last_checkpoint = unpack_uint(in);
+    status->submitted_ms = unpack_int(in);
+    status->ended_ms = unpack_int(in);
+    status->last_checkpoint_ms = unpack_int(in);
+    status->progress = unpack_double(in);
+    unpack_job_metrics(in, &status->metrics);
+    unpack_error(in, &status->failure);
+}

@@ -1,0 +1,35 @@
+/* State handles. A task's snapshot and a whole checkpoint are both just handles, one after another. */
+#ifndef COMMON_STATE_H
+#define COMMON_STATE_H
+
+#include "common/pack.h"
+
+/* Stored in checkpoints: add at the end. */
+typedef enum {
+    STATE_ENUMERATOR,
+    STATE_SPLIT,       /* index: the subtask that held it */
+    STATE_REPORT,      /* of a split that finished after the enumerator's snapshot and before its reader's */
+    STATE_COMMITTABLE, /* index: subtask */
+    STATE_KEY_GROUP,   /* index: key group */
+    STATE_KINDS,
+} state_kind;
+
+/* A view. */
+typedef struct {
+    weir_bytes operator_id;
+    state_kind kind;
+    uint32_t index;
+    uint64_t checkpoint; /* at which it was made */
+    weir_bytes data;
+} state_handle;
+
+void state_append(weir_buffer *out, const state_handle *handle);
+/* False at the end and, with in->failed, on damage. */
+bool state_next(unpacker *in, state_handle *handle);
+/* Skips to the next handle of this operator and kind. */
+bool state_next_of(unpacker *in, const char *operator_id, state_kind kind, state_handle *handle);
+bool state_is_well_formed(weir_bytes handles);
+/* State crosses between processes in chunks. Takes the next off the front of rest, or returns false. */
+bool state_next_chunk(weir_bytes *rest, weir_bytes *chunk);
+
+#endif
