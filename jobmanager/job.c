@@ -1,0 +1,309 @@
+#include "jobmanager/job.h"
+
+#include <inttypes.h>
+
+#include "common/log.h"
+
+static void on_errand_back(post *item);
+
+errand *job_errand(job *j, errand_kind kind) {
+    errand *e = weir_alloc(1, sizeof *e);
+    e->work = (work){.done = {.on_loop = on_errand_back}, .on_worker = errand_run};
+    e->kind = kind;
+    e->job = j;
+    e->desk = &j->desk;
+    e->graph = &j->graph;
+    e->control = j->control;
+    e->attempt = j->life.attempt;
+    e->checkpoint = j->life.checkpoints.checkpoint;
+    e->outcome = j->life.outcome;
+    e->status = j->status;
+    return e;
+}
+
+void job_send_errand(job *j, errand *e) {
+    j->errands_out++;
+    worker_add(j->worker, &e->work);
+}
+
+static void begin_stage(job *j, errand_kind kind) {
+    j->control = control_new(kind == ERRAND_ADMIT);
+    job_send_errand(j, job_errand(j, kind));
+}
+
+static void carry_out_checkpoint(job *j, const lifecycle_actions *actions) {
+    const coordinator_actions *checkpoint = &actions->checkpoint;
+    if (checkpoint->abort) {
+        j->status.checkpoints_failed++;
+        attempt_drop_checkpoint(j->attempt);
+        attempt_broadcast(j->attempt, MESSAGE_CHECKPOINT_ABORTED, checkpoint->abort);
+        log_write(LOG_INFO, "job %s: checkpoint %" PRIu64 " was given up", j->status.id.text, checkpoint->abort);
+    }
+    if (checkpoint->store) {
+        errand *e = job_errand(j, ERRAND_STORE);
+        e->data = j->attempt->handles;
+        j->attempt->handles = (weir_buffer){0};
+        job_send_errand(j, e);
+    }
+    if (checkpoint->commit) job_send_errand(j, job_errand(j, ERRAND_COMMIT));
+    if (checkpoint->complete) {
+        attempt_broadcast(j->attempt, MESSAGE_CHECKPOINT_COMPLETE, checkpoint->complete);
+        log_write(LOG_DEBUG, "job %s: checkpoint %" PRIu64 " is complete", j->status.id.text, checkpoint->complete);
+    }
+    if (checkpoint->trigger) {
+        errand *e = job_errand(j, ERRAND_SNAPSHOT);
+        e->outcome = actions->pause_sources ? JOB_SUSPENDED : JOB_RUNNING;
+        job_send_errand(j, e);
+    }
+}
+
+static void end_attempt(job *j) {
+    job_metrics last = attempt_metrics(j->attempt);
+    j->earlier.rows_read += last.rows_read;
+    j->earlier.rows_written += last.rows_written;
+    attempt_free(j->attempt);
+    j->attempt = NULL;
+    job_send_errand(j, job_errand(j, ERRAND_END_ATTEMPT));
+    j->control = NULL;
+}
+
+/* All but `deploy`, which needs what the PREPARE errand brought back. */
+static void carry_out(job *j, const lifecycle_actions *actions) {
+    if (actions->interrupt) control_cancel(j->control);
+    if (actions->prepare) begin_stage(j, ERRAND_PREPARE);
+    if (actions->start) attempt_broadcast(j->attempt, MESSAGE_START, 0);
+    carry_out_checkpoint(j, actions);
+    if (actions->close_tasks) attempt_broadcast(j->attempt, MESSAGE_CLOSE, 0);
+    if (actions->cancel_tasks) attempt_broadcast(j->attempt, MESSAGE_CANCEL, 0);
+    if (actions->end_attempt) end_attempt(j);
+    if (actions->conclude) begin_stage(j, ERRAND_CONCLUDE);
+}
+
+static void on_timer(uv_timer_t *timer) {
+    job_dispatch(timer->data, (lifecycle_event){.kind = EVENT_TICK}, NULL);
+}
+
+static void note_state(job *j, bool failed) {
+    job_state state = lifecycle_state(&j->life);
+    if (state == j->status.state && !failed) return;
+    j->status.state = state;
+    if (job_state_is_over(state)) j->status.ended_ms = weir_wall_clock_ms();
+    log_write(LOG_INFO, "job %s (%s) is %s%s%s", j->status.id.text, j->status.name, job_state_name(state),
+              failed ? ": " : "", failed ? j->status.failure.message : "");
+}
+
+static lifecycle_actions step(job *j, lifecycle_event event, const weir_error *err) {
+    event.now_ms = weir_clock_ms();
+    lifecycle_actions actions = lifecycle_step(&j->life, event);
+    if (actions.note_failure && err) j->status.failure = *err;
+    j->status.restarts = j->life.restarts;
+    j->status.admitted = j->life.admitted;
+    note_state(j, actions.note_failure);
+    carry_out(j, &actions);
+
+    int64_t deadline_ms = lifecycle_deadline_ms(&j->life);
+    if (deadline_ms == NO_DEADLINE)
+        uv_timer_stop(j->timer);
+    else
+        uv_timer_start(j->timer, on_timer, (uint64_t)WEIR_MAX(deadline_ms - event.now_ms, 1), 0);
+    j->unpublished = true;
+    j->world->changed(j->world->owner);
+    return actions;
+}
+
+void job_dispatch(job *j, lifecycle_event event, const weir_error *err) {
+    step(j, event, err);
+}
+
+void job_fail(job *j, weir_status status, const weir_error *err) {
+    int kind = status == WEIR_INVALID ? EVENT_FAILED_FOR_GOOD : EVENT_FAILED;
+    step(j, (lifecycle_event){.kind = kind, .attempt = j->life.attempt}, err);
+}
+
+static void grant_wishes(job *j, const enumerator_wishes *wishes) {
+    for (const assignment *a = wishes->assignments; a && a < wishes->assignments + wishes->assignment_count; a++)
+        attempt_send(j->attempt, (message){.type = a->type, .node = a->node, .subtask = a->subtask, .body = a->split});
+    if (wishes->has_progress) j->status.progress = wishes->progress;
+    if (wishes->demands_checkpoint)
+        step(j, (lifecycle_event){.kind = EVENT_CHECKPOINT_DEMANDED, .attempt = j->life.attempt}, NULL);
+}
+
+static void trigger_sources(job *j, const errand *e) {
+    const coordinator *c = &j->life.checkpoints;
+    if (c->phase != COORDINATOR_COLLECTING || c->checkpoint != e->checkpoint) return;
+    weir_buffer_append(&j->attempt->handles, e->data.data, e->data.size);
+    bool pause = e->outcome == JOB_SUSPENDED;
+    attempt_broadcast(j->attempt, pause ? MESSAGE_TRIGGER_AND_PAUSE : MESSAGE_TRIGGER, e->checkpoint);
+}
+
+static void on_attempt_errand_back(job *j, const errand *e) {
+    if (e->attempt != j->life.attempt || !j->attempt || j->life.phase == PHASE_TEARING_DOWN) return;
+    if (e->result != WEIR_OK) {
+        job_fail(j, e->result, &e->error);
+        return;
+    }
+    lifecycle_event event = {.attempt = e->attempt, .checkpoint = e->checkpoint};
+    if (e->kind == ERRAND_PREPARE) {
+        event.kind = EVENT_PREPARED;
+        if (step(j, event, NULL).deploy) attempt_deploy(j->attempt, weir_buffer_view(&e->data));
+    }
+    /* Splits assigned while taking the snapshot are in no enumerator's state, so they go ahead of the trigger. */
+    grant_wishes(j, &e->wishes);
+    if (e->kind == ERRAND_SNAPSHOT) trigger_sources(j, e);
+    if (e->kind == ERRAND_COMMIT) {
+        event.kind = EVENT_COMMITTED;
+        step(j, event, NULL);
+    }
+}
+
+static void on_stored(job *j, const errand *e) {
+    bool stored = e->result == WEIR_OK;
+    if (!stored && !*j->store_failure.message)
+        log_write(LOG_WARNING, "job %s: %s", j->status.id.text, e->error.message);
+    j->store_failure = stored ? (weir_error){0} : e->error;
+    j->status.checkpoints_completed = e->status.checkpoints_completed;
+    j->status.last_checkpoint = e->status.last_checkpoint;
+    j->status.last_checkpoint_ms = e->status.last_checkpoint_ms;
+    int kind = stored ? EVENT_STORED : EVENT_NOT_STORED;
+    step(j, (lifecycle_event){.kind = kind, .attempt = e->attempt, .checkpoint = e->checkpoint}, NULL);
+}
+
+static void end_stage(job *j, const errand *e) {
+    if (j->control == e->control) j->control = NULL;
+    control_free(e->control);
+}
+
+/* A job that is over is kept for its status alone. */
+static void release_if_over(job *j) {
+    if (!job_is_at_rest(j)) return;
+    worker_free(j->worker);
+    j->worker = NULL;
+    ledger_free(&j->desk.ledger);
+    graph_free(&j->graph);
+    j->world->changed(j->world->owner);
+}
+
+static void on_errand_back(post *item) {
+    errand *e = (errand *)item;
+    job *j = e->job;
+    bool good = e->result == WEIR_OK;
+    switch (e->kind) {
+    case ERRAND_ADMIT:
+    case ERRAND_RECOVER:
+        end_stage(j, e);
+        if (e->data.size) job_tell_watchers(j, (message){.type = MESSAGE_WARNING, .body = weir_buffer_view(&e->data)});
+        step(j, (lifecycle_event){.kind = good ? EVENT_ADMITTED : EVENT_REJECTED}, &e->error);
+        break;
+    case ERRAND_CONCLUDE:
+        end_stage(j, e);
+        if (!good) log_write(LOG_INFO, "job %s could not conclude: %s", j->status.id.text, e->error.message);
+        step(j, (lifecycle_event){.kind = good ? EVENT_CONCLUDED : EVENT_NOT_CONCLUDED}, &e->error);
+        break;
+    case ERRAND_END_ATTEMPT: end_stage(j, e); break;
+    case ERRAND_STORE: on_stored(j, e); break;
+    default: on_attempt_errand_back(j, e);
+    }
+    errand_free(e);
+    j->errands_out--;
+    release_if_over(j);
+}
+
+static job *job_new(const job_world *world, job_record *record) {
+    job *j = weir_alloc(1, sizeof *j);
+    j->world = world;
+    j->status = record->status;
+    j->earlier.lag_ms = -1;
+    j->timer = timer_new(world->loop, j);
+    j->desk.ledger = (ledger){.store = world->store, .graph = &j->graph, .record = *record};
+    *record = (job_record){0};
+    return j;
+}
+
+static void begin(job *j, errand_kind admission) {
+    const job_record *record = &j->desk.ledger.record;
+    const weir_options *settings = &j->graph.settings;
+    j->life = (lifecycle){
+        .outcome = record->outcome,
+        .attempt = record->attempt,
+        .restarts = record->status.restarts,
+        .all_sinks_fence = true,
+        .policy = restart_policy_from(settings, (unsigned)record->status.submitted_ms),
+        .checkpoints = {.interval_ms = weir_option_int(settings, "execution.checkpointing.interval"),
+                        .min_pause_ms = weir_option_int(settings, "execution.checkpointing.min-pause"),
+                        .timeout_ms = weir_option_int(settings, "execution.checkpointing.timeout"),
+                        .checkpoint = record->status.last_checkpoint},
+    };
+    for (const graph_node *node = j->graph.nodes; node < j->graph.nodes + j->graph.node_count; node++)
+        j->life.all_sinks_fence &= node->kind != GRAPH_SINK || node->sink_traits.fences;
+    j->status.state = JOB_INITIALIZING;
+    j->status.admitted = false;
+    j->worker = worker_new(j->world->postbox, "job");
+    begin_stage(j, admission);
+}
+
+job *job_submit(const job_world *world, job_record *record, graph *g, connection *submitter) {
+    job *j = job_new(world, record);
+    j->graph = *g;
+    *g = (graph){0};
+    if (graph_result(&j->graph)) {
+        /* A query ends with its client, so there is nothing to come back to. */
+        j->client = submitter;
+        j->desk.ledger.store = NULL;
+    }
+    job_watch(j, submitter);
+    begin(j, ERRAND_ADMIT);
+    return j;
+}
+
+job *job_recover(const job_world *world, job_record *record) {
+    if (record->outcome == JOB_SUSPENDED) record_reopen(record);
+    job *j = job_new(world, record);
+    weir_bytes plan = weir_buffer_view(&j->desk.ledger.record.graph);
+    if (!job_state_is_over(j->status.state)) {
+        if (graph_decode(plan, &j->graph, &j->status.failure) == WEIR_OK) {
+            begin(j, ERRAND_RECOVER);
+            return j;
+        }
+        j->status.state = JOB_FAILED;
+        j->status.admitted = false;
+        log_write(LOG_ERROR, "job %s cannot go on: %s", j->status.id.text, j->status.failure.message);
+    }
+    j->life = (lifecycle){.phase = PHASE_OVER, .outcome = j->status.state, .admitted = j->status.admitted};
+    j->life.restarts = j->status.restarts;
+    release_if_over(j);
+    return j;
+}
+
+bool job_is_at_rest(const job *j) {
+    return j->life.phase == PHASE_OVER && j->errands_out == 0;
+}
+
+void job_free(job *j) {
+    handle_close(j->timer);
+    lifecycle_free(&j->life);
+    free(j->watchers);
+    free(j);
+}
+
+void job_request_end(job *j, end_request request) {
+    int kind = request == END_AT_CHECKPOINT ? EVENT_STOP : request == END_NOW ? EVENT_SUSPEND : EVENT_CANCEL;
+    /* A query cannot be resumed, so any end is a cancellation. */
+    step(j, (lifecycle_event){.kind = graph_result(&j->graph) ? EVENT_CANCEL : kind}, NULL);
+}
+
+void job_grant_slots(job *j, member *const *by_slot) {
+    message stamp = {.epoch = j->world->epoch, .job = j->status.id, .attempt = j->life.attempt + 1};
+    j->attempt = attempt_new(&j->graph, by_slot, stamp);
+    lifecycle_event event = {.kind = EVENT_SLOTS_GRANTED, .index = j->attempt->host_count};
+    event.tasks = j->attempt->task_count;
+    step(j, event, NULL);
+}
+
+void job_lose_member(job *j, const member *lost, int64_t lease_end_ms, const weir_error *why) {
+    int32_t host = j->attempt ? attempt_find_host(j->attempt, lost) : -1;
+    if (host < 0) return;
+    j->attempt->hosts[host].member = NULL;
+    lifecycle_event event = {.kind = EVENT_HOST_LOST, .attempt = j->life.attempt, .index = (uint32_t)host};
+    event.lease_end_ms = lease_end_ms;
+    step(j, event, why);
+}

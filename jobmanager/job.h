@@ -1,0 +1,64 @@
+/* One job on the JobManager's event loop: feeds events to its lifecycle, and carries out the actions. */
+#ifndef JOBMANAGER_JOB_H
+#define JOBMANAGER_JOB_H
+
+#include "jobmanager/attempt.h"
+#include "jobmanager/errands.h"
+#include "jobmanager/lifecycle.h"
+
+/* What all jobs of a JobManager share. */
+typedef struct {
+    uv_loop_t *loop;
+    postbox *postbox;
+    store *store; /* or NULL */
+    uint64_t epoch;
+    /* Something changed that may free slots, or that watchers should hear of. Must not call back into a job. */
+    void (*changed)(void *owner);
+    void *owner;
+} job_world;
+
+typedef struct job {
+    const job_world *world;
+    job_status status;
+    lifecycle life;
+    graph graph; /* the worker's to change until the job is admitted, and gone once it is over */
+    errand_desk desk;
+    worker *worker;
+    uint32_t errands_out;
+    weir_control *control; /* of the admission, attempt or conclusion */
+    uv_timer_t *timer;
+    attempt *attempt;
+    job_metrics earlier;      /* the rows of past attempts */
+    weir_error store_failure; /* why the last checkpoint could not be stored; an empty message if it was */
+    connection *client;       /* of a query */
+    connection **watchers;
+    uint32_t watcher_count;
+    bool unpublished;
+} job;
+
+/* Both take the record. job_submit also takes the graph, and resumes the record if it has a checkpoint. */
+job *job_submit(const job_world *world, job_record *record, graph *g, connection *submitter);
+/* A job found in the store: goes on with it if it is unfinished, and otherwise only lists it. */
+job *job_recover(const job_world *world, job_record *record);
+/* Only once it is at rest. */
+void job_free(job *j);
+bool job_is_at_rest(const job *j);
+
+/* err belongs to the event if that is a failure, and may be NULL otherwise. */
+void job_dispatch(job *j, lifecycle_event event, const weir_error *err);
+void job_fail(job *j, weir_status status, const weir_error *err);
+/* The caller fills in what the kind needs, and then sends it. */
+errand *job_errand(job *j, errand_kind kind);
+void job_send_errand(job *j, errand *e);
+
+void job_request_end(job *j, end_request request);
+void job_grant_slots(job *j, member *const *by_slot);
+void job_lose_member(job *j, const member *lost, int64_t lease_end_ms, const weir_error *why);
+
+void job_watch(job *j, connection *watcher);
+void job_forget_connection(job *j, const connection *c);
+void job_tell_watchers(job *j, message m);
+/* Brings status up to date. */
+void job_refresh_status(job *j, const members *cluster);
+
+#endif

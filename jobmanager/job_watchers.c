@@ -1,0 +1,48 @@
+/* What clients hear of a job. */
+#include "jobmanager/job.h"
+
+#include <stdio.h>
+
+void job_watch(job *j, connection *watcher) {
+    j->unpublished = true;
+    j->world->changed(j->world->owner);
+    for (uint32_t i = 0; i < j->watcher_count; i++)
+        if (j->watchers[i] == watcher) return;
+    *WEIR_PUSH(j->watchers, j->watcher_count) = watcher;
+}
+
+void job_forget_connection(job *j, const connection *c) {
+    for (uint32_t i = 0; i < j->watcher_count; i++)
+        if (j->watchers[i] == c) j->watchers[i] = j->watchers[--j->watcher_count];
+    if (j->client != c) return;
+    j->client = NULL;
+    job_request_end(j, END_CANCEL);
+}
+
+void job_tell_watchers(job *j, message m) {
+    m.epoch = j->world->epoch;
+    m.job = j->status.id;
+    for (uint32_t i = 0; i < j->watcher_count; i++) connection_send(j->watchers[i], &m);
+}
+
+static void explain_waiting(job *j, const members *cluster) {
+    char *text = j->status.metrics.waiting;
+    size_t capacity = sizeof j->status.metrics.waiting;
+    if (j->life.phase == PHASE_WAITING_FOR_SLOTS)
+        snprintf(text, capacity, "waiting for slots: needs %u, and %u free on %u TaskManager%s", graph_slots(&j->graph),
+                 members_free_slots(cluster), cluster->count, cluster->count == 1 ? "" : "s");
+    else if (j->life.phase == PHASE_RUNNING && *j->store_failure.message)
+        snprintf(text, capacity, "waiting to store a checkpoint: %.400s", j->store_failure.message);
+    else if (j->control && !*text)
+        control_waiting(j->control, text, capacity);
+}
+
+void job_refresh_status(job *j, const members *cluster) {
+    j->status.metrics = j->earlier;
+    j->status.taskmanagers = j->attempt ? j->attempt->host_count : 0;
+    if (j->attempt) {
+        job_metrics present = attempt_metrics(j->attempt);
+        job_metrics_merge(&j->status.metrics, &present);
+    }
+    explain_waiting(j, cluster);
+}

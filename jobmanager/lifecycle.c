@@ -1,0 +1,233 @@
+#include "jobmanager/lifecycle.h"
+
+typedef struct {
+    lifecycle *l;
+    lifecycle_event event;
+    lifecycle_actions actions;
+} step;
+
+static bool in_attempt(const lifecycle *l) {
+    return l->phase >= PHASE_PREPARING && l->phase <= PHASE_CLOSING;
+}
+
+static void conclude(step *s) {
+    s->l->phase = PHASE_CONCLUDING;
+    s->actions.conclude = true;
+}
+
+static void stop_checkpoints(lifecycle *l) {
+    coordinator_step(&l->checkpoints, (coordinator_event){.kind = COORDINATOR_STOP});
+}
+
+static void end_attempt(step *s) {
+    s->actions.end_attempt = true;
+    if (s->l->outcome == JOB_RUNNING)
+        s->l->phase = PHASE_BACKING_OFF;
+    else
+        conclude(s);
+}
+
+static void tear_down(step *s) {
+    lifecycle *l = s->l;
+    bool has_tasks = l->phase != PHASE_PREPARING && l->unreleased.missing;
+    stop_checkpoints(l);
+    l->phase = PHASE_TEARING_DOWN;
+    s->actions.interrupt = true;
+    s->actions.cancel_tasks = has_tasks;
+    if (!has_tasks) end_attempt(s);
+}
+
+static void fail(step *s, bool for_good) {
+    lifecycle *l = s->l;
+    /* Tasks that are being torn down fail in each other's wake, so only the first cause counts. But one that retrying
+     * cannot cure comes up again in the next attempt. */
+    if (!in_attempt(l)) return;
+    s->actions.note_failure = true;
+    l->outcome = JOB_FAILED;
+    /* A query cannot take back the rows that its client has seen. */
+    if (!for_good && !l->rows_delivered) {
+        int64_t delay_ms = restart_policy_next(&l->policy, s->event.now_ms);
+        if (l->stop_requested) {
+            l->outcome = JOB_SUSPENDED;
+        } else if (delay_ms != RESTART_NEVER) {
+            l->outcome = JOB_RUNNING;
+            l->restarting = true;
+            l->restarts++;
+            l->restart_at_ms = s->event.now_ms + delay_ms;
+        }
+    }
+    tear_down(s);
+}
+
+static void end_on_request(step *s, job_state outcome) {
+    lifecycle *l = s->l;
+    bool settled = l->outcome != JOB_RUNNING && l->phase != PHASE_CLOSING;
+    if (settled) return;
+    l->outcome = outcome;
+    if (l->phase == PHASE_ADMITTING)
+        s->actions.interrupt = true;
+    else if (in_attempt(l))
+        tear_down(s);
+    else if (l->phase != PHASE_TEARING_DOWN)
+        conclude(s);
+}
+
+static void step_checkpoints(step *s, int kind) {
+    lifecycle *l = s->l;
+    coordinator_event event = {kind, s->event.now_ms, s->event.checkpoint, s->event.index};
+    coordinator_actions actions = coordinator_step(&l->checkpoints, event);
+    if (actions.complete && l->outcome_of_checkpoint != JOB_RUNNING) {
+        actions.trigger = 0;
+        stop_checkpoints(l);
+        l->outcome = l->outcome_of_checkpoint;
+        l->phase = PHASE_CLOSING;
+        s->actions.close_tasks = true;
+    }
+    if (actions.trigger) {
+        l->outcome_of_checkpoint = !l->unended.missing ? JOB_FINISHED : l->stop_requested ? JOB_SUSPENDED : JOB_RUNNING;
+        s->actions.pause_sources = l->outcome_of_checkpoint == JOB_SUSPENDED;
+    }
+    s->actions.checkpoint = actions;
+}
+
+static void host_gone(step *s) {
+    lifecycle *l = s->l;
+    bool lost = s->event.kind == EVENT_HOST_LOST;
+    if (!in_attempt(l) && l->phase != PHASE_TEARING_DOWN) return;
+    if (!roll_call_awaits(&l->unreleased, s->event.index)) return;
+    bool had_tasks = l->phase != PHASE_PREPARING;
+    bool last = roll_call_answer(&l->unreleased, s->event.index);
+    if (l->phase == PHASE_TEARING_DOWN || (l->phase == PHASE_CLOSING && !lost)) {
+        if (last) end_attempt(s);
+    } else {
+        fail(s, false);
+    }
+    /* Its writers may still be alive. Unless the sinks shut them out, wait until it has stopped them itself. */
+    if (lost && had_tasks && !l->all_sinks_fence) l->restart_at_ms = WEIR_MAX(l->restart_at_ms, s->event.lease_end_ms);
+}
+
+static void begin_attempt(step *s) {
+    lifecycle *l = s->l;
+    l->phase = PHASE_PREPARING;
+    l->attempt++;
+    l->checkpoints.task_count = s->event.tasks;
+    roll_call_start(&l->undeployed, s->event.index);
+    roll_call_start(&l->unreleased, s->event.index);
+    roll_call_start(&l->unended, s->event.tasks);
+    s->actions.prepare = true;
+}
+
+static void on_admission(step *s) {
+    lifecycle *l = s->l;
+    if (l->phase != PHASE_ADMITTING) return;
+    l->admitted = s->event.kind == EVENT_ADMITTED;
+    if (!l->admitted) {
+        l->phase = PHASE_OVER;
+        s->actions.note_failure = l->outcome != JOB_CANCELED && l->outcome != JOB_SUSPENDED;
+        if (s->actions.note_failure) l->outcome = JOB_FAILED;
+    } else if (l->outcome == JOB_RUNNING) {
+        l->phase = PHASE_WAITING_FOR_SLOTS;
+    } else {
+        conclude(s);
+    }
+}
+
+static void on_conclusion(step *s) {
+    lifecycle *l = s->l;
+    if (l->phase != PHASE_CONCLUDING) return;
+    if (s->event.kind == EVENT_NOT_CONCLUDED && l->outcome == JOB_FINISHED) {
+        l->outcome = JOB_FAILED;
+        s->actions.note_failure = true;
+        conclude(s);
+    } else {
+        l->phase = PHASE_OVER;
+    }
+}
+
+static void on_attempt_event(step *s) {
+    lifecycle *l = s->l;
+    bool running = l->phase == PHASE_RUNNING;
+    switch (s->event.kind) {
+    case EVENT_PREPARED:
+        s->actions.deploy = l->phase == PHASE_PREPARING;
+        if (s->actions.deploy) l->phase = PHASE_DEPLOYING;
+        break;
+    case EVENT_HOST_DEPLOYED:
+        if (l->phase != PHASE_DEPLOYING || !roll_call_answer(&l->undeployed, s->event.index)) break;
+        l->phase = PHASE_RUNNING;
+        l->restarting = false;
+        s->actions.start = true;
+        step_checkpoints(s, COORDINATOR_START);
+        break;
+    case EVENT_HOST_RELEASED:
+    case EVENT_HOST_LOST: host_gone(s); break;
+    /* While closing, TaskManagers hang up on each other. */
+    case EVENT_LINK_FAILED:
+        if (running) fail(s, false);
+        break;
+    case EVENT_FAILED:
+    case EVENT_FAILED_FOR_GOOD: fail(s, s->event.kind == EVENT_FAILED_FOR_GOOD); break;
+    case EVENT_INPUT_ENDED:
+        if (running && roll_call_answer(&l->unended, s->event.index)) step_checkpoints(s, COORDINATOR_DEMAND);
+        break;
+    case EVENT_ROWS_DELIVERED: l->rows_delivered = true; break;
+    case EVENT_CHECKPOINT_DEMANDED:
+        if (in_attempt(l)) step_checkpoints(s, COORDINATOR_DEMAND);
+        break;
+    case EVENT_ACKNOWLEDGED: step_checkpoints(s, COORDINATOR_ACKNOWLEDGED); break;
+    case EVENT_STORED: step_checkpoints(s, COORDINATOR_STORED); break;
+    case EVENT_NOT_STORED: step_checkpoints(s, COORDINATOR_NOT_STORED); break;
+    case EVENT_COMMITTED: step_checkpoints(s, COORDINATOR_COMMITTED); break;
+    default: break;
+    }
+}
+
+lifecycle_actions lifecycle_step(lifecycle *l, lifecycle_event event) {
+    step s = {.l = l, .event = event};
+    switch (event.kind) {
+    case EVENT_TICK:
+        if (l->phase == PHASE_BACKING_OFF && event.now_ms >= l->restart_at_ms) l->phase = PHASE_WAITING_FOR_SLOTS;
+        step_checkpoints(&s, COORDINATOR_TICK);
+        break;
+    case EVENT_STOP:
+        l->stop_requested = true;
+        if (l->phase == PHASE_RUNNING)
+            step_checkpoints(&s, COORDINATOR_DEMAND);
+        else if (l->phase != PHASE_CLOSING)
+            end_on_request(&s, JOB_SUSPENDED);
+        break;
+    case EVENT_SUSPEND: end_on_request(&s, JOB_SUSPENDED); break;
+    case EVENT_CANCEL: end_on_request(&s, JOB_CANCELED); break;
+    case EVENT_ADMITTED:
+    case EVENT_REJECTED: on_admission(&s); break;
+    case EVENT_SLOTS_GRANTED:
+        if (l->phase == PHASE_WAITING_FOR_SLOTS) begin_attempt(&s);
+        break;
+    case EVENT_CONCLUDED:
+    case EVENT_NOT_CONCLUDED: on_conclusion(&s); break;
+    default:
+        if (event.attempt == l->attempt) on_attempt_event(&s);
+    }
+    return s.actions;
+}
+
+int64_t lifecycle_deadline_ms(const lifecycle *l) {
+    return l->phase == PHASE_BACKING_OFF ? l->restart_at_ms : coordinator_deadline_ms(&l->checkpoints);
+}
+
+job_state lifecycle_state(const lifecycle *l) {
+    if (l->phase == PHASE_ADMITTING) return JOB_INITIALIZING;
+    if (l->phase == PHASE_OVER) return l->outcome;
+    if (l->outcome == JOB_FAILED) return JOB_FAILING;
+    if (l->outcome == JOB_CANCELED) return JOB_CANCELLING;
+    if (l->restarting) return JOB_RESTARTING;
+    return l->phase < PHASE_RUNNING ? JOB_CREATED : JOB_RUNNING;
+}
+
+void lifecycle_free(lifecycle *l) {
+    roll_call_free(&l->undeployed);
+    roll_call_free(&l->unreleased);
+    roll_call_free(&l->unended);
+    coordinator_free(&l->checkpoints);
+    restart_policy_free(&l->policy);
+}
