@@ -1,0 +1,31 @@
+/* Filters and projects. */
+#include "sql/expr/calc.h"
+#include "taskmanager/task.h"
+
+typedef struct {
+    task_operator op;
+    calc *calc;
+} calculator;
+
+static weir_status calculator_open(task_operator *op, weir_bytes restored, weir_error *err) {
+    (void)restored;
+    weir_schema input = op->task->graph->nodes[op->node->inputs[0].from].schema;
+    return calc_open(op->node->program, input, op->node->schema, op->context.zone, &((calculator *)op)->calc, err);
+}
+
+static weir_status calculator_process(task_operator *op, const weir_batch *rows, weir_error *err) {
+    const weir_batch *output;
+    WEIR_TRY(calc_run(((calculator *)op)->calc, rows, &output, err));
+    return operator_emit(op, output, err);
+}
+
+static void calculator_close(task_operator *op) {
+    if (((calculator *)op)->calc) calc_close(((calculator *)op)->calc);
+}
+
+const operator_class calc_operator = {
+    .size_bytes = sizeof(calculator),
+    .open = calculator_open,
+    .process = calculator_process,
+    .close = calculator_close,
+};

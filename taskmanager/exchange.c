@@ -1,0 +1,179 @@
+/* The sending end of an exchange: deals rows out to one channel per consumer, and ships a batch for each credit.
+ * A query's result is the same with one channel, whose consumer is the client. */
+#include "common/chains.h"
+#include "taskmanager/task.h"
+
+/* What may be in flight to one consumer, from all its producers: enough to fill its next write during its present one.
+ */
+#define CREDITS_PER_CONSUMER 8
+#define LEAST_CREDITS 2
+/* Channels grow with the square of the parallelism, so their batches shrink from this many consumers on. */
+#define CONSUMERS_AT_FULL_SIZE 4
+
+typedef struct {
+    task_operator op;
+    message_type type; /* ROWS or RESULT */
+    graph_exchange exchange;
+    uint32_t node, channel_count, turn;
+    size_t full_bytes;
+    weir_batch *filling; /* by channel */
+    uint32_t *credits;   /* by channel; the task adds to them */
+    weir_buffer hashes, order;
+    weir_batch scratch;
+} exchange;
+
+static void init_channels(exchange *x, uint32_t channel_count, uint32_t producer_count) {
+    task *t = x->op.task;
+    x->node = (uint32_t)(x->op.node - t->graph->nodes);
+    x->channel_count = channel_count;
+    x->turn = t->subtask % channel_count;
+    x->full_bytes = WEIR_BATCH_BYTES * CONSUMERS_AT_FULL_SIZE / WEIR_MAX(channel_count, CONSUMERS_AT_FULL_SIZE);
+    x->filling = weir_alloc(channel_count, sizeof *x->filling);
+    x->credits = t->credits[x->node] = weir_alloc(channel_count, sizeof *x->credits);
+    weir_schema schema = t->graph->nodes[x->op.node->inputs[0].from].schema;
+    weir_batch_init(&x->scratch, schema);
+    for (uint32_t i = 0; i < channel_count; i++) {
+        weir_batch_init(&x->filling[i], schema);
+        x->credits[i] = WEIR_MAX(CREDITS_PER_CONSUMER / producer_count, LEAST_CREDITS);
+    }
+}
+
+static weir_status exchange_open(task_operator *op, weir_bytes restored, weir_error *err) {
+    (void)restored, (void)err;
+    exchange *x = (exchange *)op;
+    const graph *g = op->task->graph;
+    x->type = MESSAGE_ROWS;
+    x->exchange = chains_exchange(g, op->node);
+    init_channels(x, op->context.parallelism, graph_node_parallelism(g, &g->nodes[op->node->inputs[0].from]));
+    return WEIR_OK;
+}
+
+static weir_status result_open(task_operator *op, weir_bytes restored, weir_error *err) {
+    (void)restored, (void)err;
+    ((exchange *)op)->type = MESSAGE_RESULT;
+    init_channels((exchange *)op, 1, 1);
+    return WEIR_OK;
+}
+
+static void send_on(exchange *x, uint32_t channel, message_type type, uint64_t number, weir_batch *rows) {
+    task *t = x->op.task;
+    task_send(t, (message){.type = type, .node = x->node, .subtask = channel, .channel = t->subtask, .number = number},
+              rows);
+}
+
+static void ship(exchange *x, uint32_t channel) {
+    weir_batch *rows = &x->filling[channel], next;
+    weir_batch_init(&next, rows->schema);
+    for (uint32_t i = 0; i < rows->schema.count; i++)
+        weir_column_reserve(&next.columns[i], weir_batch_rows(rows),
+                            WEIR_MIN(weir_column_values_size(&rows->columns[i]), x->full_bytes));
+    x->credits[channel]--;
+    send_on(x, channel, x->type, 0, rows);
+    *rows = next;
+}
+
+static bool is_due(const exchange *x, uint32_t channel, bool flushing) {
+    const weir_batch *rows = &x->filling[channel];
+    if (flushing || !weir_batch_rows(rows)) return weir_batch_rows(rows) > 0;
+    return weir_batch_rows(rows) >= WEIR_BATCH_ROWS || weir_batch_size_bytes(rows) >= x->full_bytes;
+}
+
+/* Ships the full batches, or all. Those with credit go at once, whichever others have to wait. */
+static weir_status ship_due(exchange *x, bool flushing, weir_error *err) {
+    for (;;) {
+        bool waiting = false;
+        for (uint32_t channel = 0; channel < x->channel_count; channel++) {
+            if (!is_due(x, channel, flushing)) continue;
+            if (x->credits[channel])
+                ship(x, channel);
+            else
+                waiting = true;
+        }
+        if (!waiting) return WEIR_OK;
+        WEIR_TRY(task_wait(x->op.task, -1, -1, err));
+    }
+}
+
+static void *scratch_array(weir_buffer *buffer, uint32_t count, size_t size_bytes) {
+    return weir_buffer_reserve(buffer, count * size_bytes);
+}
+
+/* A counting sort by channel, which keeps each key's rows in order. */
+static void deal_by_key(exchange *x, const weir_batch *rows) {
+    uint32_t count = weir_batch_rows(rows), ends[WEIR_MAX_PARALLELISM + 1] = {0};
+    uint64_t *channel_of = scratch_array(&x->hashes, count, sizeof *channel_of);
+    uint32_t *order = scratch_array(&x->order, count, sizeof *order);
+    weir_batch_hash(rows, x->op.node->inputs[0].key, channel_of);
+    for (uint32_t row = 0; row < count; row++) {
+        channel_of[row] = chains_key_group_owner(chains_key_group(channel_of[row]), x->channel_count);
+        ends[channel_of[row] + 1]++;
+    }
+    for (uint32_t channel = 1; channel < x->channel_count; channel++) ends[channel] += ends[channel - 1];
+    for (uint32_t row = 0; row < count; row++) order[ends[channel_of[row]]++] = row;
+    for (uint32_t channel = 0, start = 0; channel < x->channel_count; start = ends[channel++])
+        weir_batch_gather(&x->filling[channel], rows, order + start, ends[channel] - start);
+}
+
+static void deal_in_turn(exchange *x, const weir_batch *rows) {
+    uint32_t count = weir_batch_rows(rows), *order = scratch_array(&x->order, count, sizeof *order);
+    for (uint32_t first = 0; first < x->channel_count; first++) {
+        uint32_t taken = 0;
+        for (uint32_t row = first; row < count; row += x->channel_count) order[taken++] = row;
+        weir_batch_gather(&x->filling[(x->turn + first) % x->channel_count], rows, order, taken);
+    }
+    x->turn = (x->turn + count) % x->channel_count;
+}
+
+/* A batch is dealt out whole before any ships, so an update's two rows stay together wherever their key does. */
+static weir_status exchange_process(task_operator *op, const weir_batch *rows, weir_error *err) {
+    exchange *x = (exchange *)op;
+    if (x->type == MESSAGE_RESULT) rows = operator_without_repairs(rows, &x->scratch);
+    if (x->channel_count == 1)
+        weir_batch_gather(&x->filling[0], rows, NULL, weir_batch_rows(rows));
+    else if (x->exchange == GRAPH_HASH)
+        deal_by_key(x, rows);
+    else
+        deal_in_turn(x, rows);
+    return ship_due(x, false, err);
+}
+
+static weir_status exchange_flush(task_operator *op, int *again_in_ms, weir_error *err) {
+    (void)again_in_ms;
+    return ship_due((exchange *)op, true, err);
+}
+
+static weir_status send_marker(exchange *x, message_type type, uint64_t number, weir_error *err) {
+    WEIR_TRY(ship_due(x, true, err));
+    for (uint32_t channel = 0; x->type == MESSAGE_ROWS && channel < x->channel_count; channel++)
+        send_on(x, channel, type, number, NULL);
+    return WEIR_OK;
+}
+
+static weir_status exchange_barrier(task_operator *op, uint64_t checkpoint, weir_buffer *snapshot, weir_error *err) {
+    (void)snapshot;
+    return send_marker((exchange *)op, MESSAGE_BARRIER, checkpoint, err);
+}
+
+static weir_status exchange_end_of_rows(task_operator *op, weir_error *err) {
+    return send_marker((exchange *)op, MESSAGE_END_OF_ROWS, 0, err);
+}
+
+static void exchange_close(task_operator *op) {
+    exchange *x = (exchange *)op;
+    for (uint32_t i = 0; i < x->channel_count; i++) weir_batch_free(&x->filling[i]);
+    weir_batch_free(&x->scratch);
+    weir_buffer_free(&x->hashes);
+    weir_buffer_free(&x->order);
+    op->task->credits[x->node] = NULL;
+    free(x->credits);
+    free(x->filling);
+}
+
+#define EXCHANGE_CLASS(open_function)                                                                                  \
+    {                                                                                                                  \
+        .size_bytes = sizeof(exchange), .open = (open_function), .process = exchange_process, .flush = exchange_flush, \
+        .barrier = exchange_barrier, .end_of_rows = exchange_end_of_rows, .close = exchange_close                      \
+    }
+
+const operator_class exchange_operator = EXCHANGE_CLASS(exchange_open);
+const operator_class result_operator = EXCHANGE_CLASS(result_open);

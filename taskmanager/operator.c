@@ -1,0 +1,93 @@
+#include "taskmanager/operator.h"
+
+#include "common/chains.h"
+#include "taskmanager/task.h"
+
+static const operator_class *const classes[GRAPH_NODE_KINDS] = {
+    [GRAPH_SOURCE] = &source_operator,           [GRAPH_VALUES] = &source_operator, [GRAPH_CALC] = &calc_operator,
+    [GRAPH_MATERIALIZE] = &materialize_operator, [GRAPH_SINK] = &sink_operator,     [GRAPH_RESULT] = &result_operator,
+};
+
+static task_operator *operator_new(task *t, const graph_node *node, const operator_class *calls) {
+    task_operator *op = weir_alloc(1, calls->size_bytes);
+    *op = (task_operator){.calls = calls, .task = t, .node = node, .context = task_context(t, node)};
+    return op;
+}
+
+weir_status chain_open(task *t, const graph_node *head, weir_bytes restored, task_operator **out, weir_error *err) {
+    const graph *g = t->graph;
+    task_operator *op = *out = operator_new(t, head, classes[head->kind]);
+    WEIR_TRY(op->calls->open(op, restored, err));
+    for (const graph_node *node = head + 1; node < g->nodes + g->node_count; node++) {
+        if (!node->input_count || &g->nodes[node->inputs[0].from] != head) continue;
+        task_operator **output = WEIR_PUSH(op->outputs, op->output_count);
+        if (chains_exchange(g, node) == GRAPH_FORWARD) {
+            WEIR_TRY(chain_open(t, node, restored, output, err));
+        } else {
+            *output = operator_new(t, node, &exchange_operator);
+            WEIR_TRY(exchange_operator.open(*output, restored, err));
+        }
+    }
+    return WEIR_OK;
+}
+
+void chain_close(task_operator *op) {
+    if (!op) return;
+    if (op->calls->close) op->calls->close(op);
+    for (uint32_t i = 0; i < op->output_count; i++) chain_close(op->outputs[i]);
+    free(op->outputs);
+    free(op);
+}
+
+weir_status chain_flush(task_operator *op, int *again_in_ms, weir_error *err) {
+    if (op->calls->flush) WEIR_TRY(op->calls->flush(op, again_in_ms, err));
+    for (uint32_t i = 0; i < op->output_count; i++) WEIR_TRY(chain_flush(op->outputs[i], again_in_ms, err));
+    return WEIR_OK;
+}
+
+weir_status chain_barrier(task_operator *op, uint64_t checkpoint, weir_buffer *snapshot, weir_error *err) {
+    if (op->calls->barrier) WEIR_TRY(op->calls->barrier(op, checkpoint, snapshot, err));
+    for (uint32_t i = 0; i < op->output_count; i++) WEIR_TRY(chain_barrier(op->outputs[i], checkpoint, snapshot, err));
+    return WEIR_OK;
+}
+
+weir_status chain_checkpoint_complete(task_operator *op, uint64_t checkpoint, weir_error *err) {
+    if (op->calls->checkpoint_complete) WEIR_TRY(op->calls->checkpoint_complete(op, checkpoint, err));
+    for (uint32_t i = 0; i < op->output_count; i++)
+        WEIR_TRY(chain_checkpoint_complete(op->outputs[i], checkpoint, err));
+    return WEIR_OK;
+}
+
+weir_status chain_end_of_rows(task_operator *op, weir_error *err) {
+    if (op->calls->end_of_rows) WEIR_TRY(op->calls->end_of_rows(op, err));
+    for (uint32_t i = 0; i < op->output_count; i++) WEIR_TRY(chain_end_of_rows(op->outputs[i], err));
+    return WEIR_OK;
+}
+
+weir_status operator_emit(task_operator *op, const weir_batch *rows, weir_error *err) {
+    if (!weir_batch_rows(rows)) return WEIR_OK;
+    bool by_table = op->node->input_count == 0;
+    for (uint32_t i = 0; i < op->output_count; i++) {
+        task_operator *output = op->outputs[i];
+        if (!by_table || output->node->inputs[0].output == rows->table)
+            WEIR_TRY(output->calls->process(output, rows, err));
+    }
+    return WEIR_OK;
+}
+
+const weir_batch *operator_without_repairs(const weir_batch *rows, weir_batch *scratch) {
+    uint32_t count = weir_batch_rows(rows), kept = 0;
+    if (!memchr(rows->kinds.data, WEIR_REPAIR, count)) return rows;
+    uint32_t *selected = weir_alloc(count, sizeof *selected);
+    for (uint32_t row = 0; row < count; row++)
+        if (weir_batch_kind(rows, row) != WEIR_REPAIR) selected[kept++] = row;
+    weir_batch_truncate(scratch, 0);
+    weir_batch_gather(scratch, rows, selected, kept);
+    free(selected);
+    return scratch;
+}
+
+void operator_save(const task_operator *op, weir_buffer *snapshot, state_kind kind, uint32_t index, uint64_t checkpoint,
+                   weir_bytes data) {
+    state_append(snapshot, &(state_handle){weir_bytes_of(op->node->id), kind, index, checkpoint, data});
+}

@@ -1,0 +1,53 @@
+/* The operators of a chain form a tree, through which a task pushes batches by pointer. */
+#ifndef TASKMANAGER_OPERATOR_H
+#define TASKMANAGER_OPERATOR_H
+
+#include "common/graph.h"
+#include "common/state.h"
+
+typedef struct task_operator task_operator;
+
+/* All but open and process are optional. A call reaches an operator before it reaches its outputs. */
+typedef struct {
+    size_t size_bytes; /* of its struct, whose first member is the task_operator */
+    /* restored: the state handles of this task. close is called whether or not open succeeds. */
+    weir_status (*open)(task_operator *op, weir_bytes restored, weir_error *err);
+    weir_status (*process)(task_operator *op, const weir_batch *rows, weir_error *err);
+    /* Pass on what is held back. May lower *again_in_ms, where -1 is never. */
+    weir_status (*flush)(task_operator *op, int *again_in_ms, weir_error *err);
+    /* Append state handles to snapshot. */
+    weir_status (*barrier)(task_operator *op, uint64_t checkpoint, weir_buffer *snapshot, weir_error *err);
+    weir_status (*checkpoint_complete)(task_operator *op, uint64_t checkpoint, weir_error *err);
+    weir_status (*end_of_rows)(task_operator *op, weir_error *err);
+    void (*close)(task_operator *op);
+} operator_class;
+
+struct task_operator {
+    const operator_class *calls;
+    struct task *task;
+    const graph_node *node; /* for an exchange, the node that it sends to */
+    weir_context context;
+    task_operator **outputs;
+    uint32_t output_count;
+};
+
+extern const operator_class calc_operator, exchange_operator, materialize_operator, result_operator, sink_operator,
+    source_operator;
+
+/* The chain below a head, opened. Close *out whether or not this succeeds. */
+weir_status chain_open(struct task *t, const graph_node *head, weir_bytes restored, task_operator **out,
+                       weir_error *err);
+void chain_close(task_operator *op);
+weir_status chain_flush(task_operator *op, int *again_in_ms, weir_error *err);
+weir_status chain_barrier(task_operator *op, uint64_t checkpoint, weir_buffer *snapshot, weir_error *err);
+weir_status chain_checkpoint_complete(task_operator *op, uint64_t checkpoint, weir_error *err);
+weir_status chain_end_of_rows(task_operator *op, weir_error *err);
+
+/* Passes rows to the operator's outputs. */
+weir_status operator_emit(task_operator *op, const weir_batch *rows, weir_error *err);
+/* Returns rows if it has no REPAIR row, and otherwise scratch, filled with the others. */
+const weir_batch *operator_without_repairs(const weir_batch *rows, weir_batch *scratch);
+void operator_save(const task_operator *op, weir_buffer *snapshot, state_kind kind, uint32_t index, uint64_t checkpoint,
+                   weir_bytes data);
+
+#endif

@@ -1,0 +1,207 @@
+#include "taskmanager/task.h"
+
+#include <errno.h>
+#include <poll.h>
+
+#include "common/worker.h"
+#include "taskmanager/source_operator.h"
+
+/* A task that is never idle still flushes this often, or rows behind a selective filter would wait for a checkpoint. */
+#define BUSY_FLUSH_MS 200
+
+weir_context task_context(const task *t, const graph_node *node) {
+    weir_context context = graph_node_context(t->graph, node);
+    context.job_id = t->stamp.job.text;
+    context.attempt = t->stamp.attempt;
+    context.subtask = t->subtask;
+    context.control = t->control;
+    return context;
+}
+
+void task_send(task *t, message m, weir_batch *rows) {
+    m.epoch = t->stamp.epoch;
+    m.job = t->stamp.job;
+    m.attempt = t->stamp.attempt;
+    letter *l = letter_new(&m);
+    if (rows) {
+        l->rows = *rows;
+        *rows = (weir_batch){0};
+    }
+    t->route(t, l);
+}
+
+void task_report(task *t, message_type type, uint64_t number, weir_bytes body) {
+    task_send(t, (message){.type = type, .node = t->head, .subtask = t->subtask, .number = number, .body = body}, NULL);
+}
+
+static void sort_mail(task *t) {
+    queue letters = mailbox_take_all(&t->mailbox);
+    t->sorted_mail |= letters.first != NULL;
+    for (letter *l; (l = queue_pop(&letters));) {
+        const message *m = &l->message;
+        if (m->type == MESSAGE_CREDIT || m->type == MESSAGE_RESULT_CREDIT) {
+            if (t->credits[m->node]) t->credits[m->node][m->subtask]++;
+            letter_free(l);
+        } else if (message_is_between_tasks(m->type)) {
+            gate_put(&t->gate, l);
+        } else {
+            queue_push(&t->orders, l);
+        }
+    }
+}
+
+static weir_status check_cancelled(task *t, weir_error *err) {
+    return control_is_cancelled(t->control) ? weir_fail(err, WEIR_CANCELLED, "cancelled") : WEIR_OK;
+}
+
+/* Cancelling is followed by a letter, so the mailbox wakes this too. */
+weir_status task_wait(task *t, int fd, int timeout_ms, weir_error *err) {
+    WEIR_TRY(check_cancelled(t, err));
+    struct pollfd watched[] = {{.fd = t->mailbox.fd, .events = POLLIN}, {.fd = fd, .events = POLLIN}};
+    if (poll(watched, WEIR_COUNT(watched), timeout_ms) < 0 && errno != EINTR)
+        return weir_fail(err, WEIR_UNAVAILABLE, "could not wait for input: %s", strerror(errno));
+    sort_mail(t);
+    return WEIR_OK;
+}
+
+static bool has_source(const task *t) {
+    return t->graph->nodes[t->head].input_count == 0;
+}
+
+static weir_status take_checkpoint(task *t, uint64_t checkpoint, weir_error *err) {
+    weir_buffer snapshot = {0};
+    weir_status status = chain_barrier(t->chain, checkpoint, &snapshot, err);
+    if (status == WEIR_OK) {
+        weir_bytes rest = weir_buffer_view(&snapshot), chunk;
+        while (state_next_chunk(&rest, &chunk)) task_report(t, MESSAGE_STATE, checkpoint, chunk);
+        task_report(t, MESSAGE_ACKNOWLEDGE, checkpoint, (weir_bytes){0});
+    }
+    weir_buffer_free(&snapshot);
+    return status;
+}
+
+static weir_status obey(task *t, const message *m, weir_error *err) {
+    switch (m->type) {
+    case MESSAGE_SPLIT: return has_source(t) ? source_add_split(t->chain, m->body, err) : WEIR_OK;
+    case MESSAGE_NO_MORE_SPLITS:
+        if (has_source(t)) source_no_more_splits(t->chain);
+        return WEIR_OK;
+    case MESSAGE_TRIGGER:
+    case MESSAGE_TRIGGER_AND_PAUSE:
+        if (!has_source(t)) return WEIR_OK;
+        t->paused_for = m->type == MESSAGE_TRIGGER_AND_PAUSE ? m->number : 0;
+        return take_checkpoint(t, m->number, err);
+    case MESSAGE_CHECKPOINT_COMPLETE: return chain_checkpoint_complete(t->chain, m->number, err);
+    case MESSAGE_CHECKPOINT_ABORTED:
+        if (t->paused_for == m->number) t->paused_for = 0;
+        gate_abort(&t->gate, m->number);
+        return WEIR_OK;
+    case MESSAGE_CLOSE: t->closing = true; return WEIR_OK;
+    default: return WEIR_OK;
+    }
+}
+
+static weir_status obey_orders(task *t, weir_error *err) {
+    weir_status status = WEIR_OK;
+    for (letter *l; status == WEIR_OK && (l = queue_pop(&t->orders));) {
+        status = obey(t, &l->message, err);
+        letter_free(l);
+    }
+    return status;
+}
+
+/* The task stays, to serve barriers until the JobManager closes the job. */
+static weir_status end_input(task *t, weir_error *err) {
+    t->input_ended = true;
+    WEIR_TRY(chain_end_of_rows(t->chain, err));
+    task_report(t, MESSAGE_INPUT_ENDED, 0, (weir_bytes){0});
+    return WEIR_OK;
+}
+
+static weir_status step_source(task *t, weir_poll *result, weir_error *err) {
+    if (t->input_ended || t->paused_for) return WEIR_OK;
+    WEIR_TRY(source_poll(t->chain, result, err));
+    return result->state == WEIR_POLL_END ? end_input(t, err) : WEIR_OK;
+}
+
+static weir_status step_gate(task *t, weir_poll *result, weir_error *err) {
+    gate_item item = gate_next(&t->gate);
+    if (item.kind == GATE_EMPTY) return WEIR_OK;
+    result->state = WEIR_POLL_MORE;
+    if (item.kind == GATE_BARRIER) return take_checkpoint(t, item.checkpoint, err);
+    if (item.kind == GATE_END_OF_ROWS) return end_input(t, err);
+    weir_status status = t->chain->calls->process(t->chain, &item.rows->rows, err);
+    message credit = item.rows->message;
+    credit.type = MESSAGE_CREDIT;
+    task_send(t, credit, NULL);
+    letter_free(item.rows);
+    return status;
+}
+
+static weir_status step(task *t, weir_error *err) {
+    weir_poll result = {.state = WEIR_POLL_IDLE, .fd = -1, .timeout_ms = -1};
+    WEIR_TRY(has_source(t) ? step_source(t, &result, err) : step_gate(t, &result, err));
+    bool idle = result.state == WEIR_POLL_IDLE;
+    if (!idle && weir_clock_ms() - t->flushed_ms < BUSY_FLUSH_MS) return WEIR_OK;
+    int again_in_ms = -1;
+    WEIR_TRY(chain_flush(t->chain, &again_in_ms, err));
+    /* Waiting for credit sorts mail, so there may be work that the mailbox no longer announces. */
+    if (idle && !t->sorted_mail) WEIR_TRY(task_wait(t, result.fd, task_sooner(result.timeout_ms, again_in_ms), err));
+    t->flushed_ms = weir_clock_ms();
+    return WEIR_OK;
+}
+
+static weir_status run(task *t, weir_error *err) {
+    WEIR_TRY(chain_open(t, &t->graph->nodes[t->head], weir_buffer_view(&t->restored), &t->chain, err));
+    weir_buffer_free(&t->restored);
+    for (;;) {
+        sort_mail(t);
+        WEIR_TRY(check_cancelled(t, err));
+        WEIR_TRY(obey_orders(t, err));
+        if (t->closing) return WEIR_OK;
+        t->sorted_mail = false;
+        WEIR_TRY(step(t, err));
+    }
+}
+
+static void *task_thread(void *self) {
+    task *t = self;
+    weir_error err = {0};
+    weir_status status = run(t, &err);
+    /* Cancelling breaks connections on purpose, and what follows from that is no news. */
+    if (status != WEIR_OK && !control_is_cancelled(t->control)) {
+        weir_buffer body = {0};
+        pack_error(&body, &err);
+        task_report(t, MESSAGE_TASK_FAILED, status, weir_buffer_view(&body));
+        weir_buffer_free(&body);
+    }
+    chain_close(t->chain);
+    postbox_send(t->postbox, &t->ended);
+    return NULL;
+}
+
+bool task_init(task *t, const graph *g, uint32_t head, uint32_t subtask) {
+    *t = (task){.graph = g, .head = head, .subtask = subtask, .lag_ms = -1, .control = control_new(false)};
+    t->credits = weir_alloc(g->node_count, sizeof *t->credits);
+    if (!has_source(t)) gate_init(&t->gate, graph_node_parallelism(g, &g->nodes[g->nodes[head].inputs[0].from]));
+    return mailbox_init(&t->mailbox);
+}
+
+void task_start(task *t) {
+    t->thread = thread_start(task_thread, t, has_source(t) ? "source task" : "task");
+}
+
+void task_free(task *t) {
+    letters_free(&t->orders);
+    gate_free(&t->gate);
+    mailbox_free(&t->mailbox);
+    control_free(t->control);
+    weir_buffer_free(&t->restored);
+    free(t->credits);
+}
+
+job_metrics task_metrics(task *t) {
+    job_metrics metrics = {.rows_read = t->rows_read, .rows_written = t->rows_written, .lag_ms = t->lag_ms};
+    control_waiting(t->control, metrics.waiting, sizeof metrics.waiting);
+    return metrics;
+}

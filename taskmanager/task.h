@@ -1,0 +1,64 @@
+/* One subtask of one chain: a thread, its mailbox and its operators. */
+#ifndef TASKMANAGER_TASK_H
+#define TASKMANAGER_TASK_H
+
+#include <stdatomic.h>
+
+#include "common/control.h"
+#include "common/job_status.h"
+#include "taskmanager/gate.h"
+#include "taskmanager/operator.h"
+
+typedef struct task {
+    post ended; /* first. Its owner sets on_loop, and gets it when the thread is about to end. */
+
+    /* Fixed before the thread starts. */
+    const graph *graph;
+    uint32_t head, subtask;
+    message stamp;                               /* epoch, job and attempt */
+    void (*route)(struct task *from, letter *l); /* takes the letter; called on the task's thread */
+    struct deployment *deployment;
+    postbox *postbox;
+    weir_buffer restored; /* state handles */
+
+    /* Shared. */
+    mailbox mailbox;
+    weir_control *control;
+    atomic_uint_fast64_t rows_read, rows_written;
+    atomic_int_fast64_t lag_ms;
+    pthread_t thread;
+
+    /* The thread's own. */
+    task_operator *chain;
+    gate gate;
+    queue orders;        /* from the JobManager, waiting for the end of a step */
+    uint32_t **credits;  /* by consumer node and subtask, where this task sends to that node */
+    uint64_t paused_for; /* the checkpoint after whose barrier the source rests, or 0 */
+    int64_t flushed_ms;
+    bool sorted_mail; /* during this step */
+    bool input_ended, closing;
+} task;
+
+/* False, with errno set, when out of descriptors. Free it either way. */
+bool task_init(task *t, const graph *g, uint32_t head, uint32_t subtask);
+void task_start(task *t);
+/* Once the thread has been joined, or was never started. */
+void task_free(task *t);
+job_metrics task_metrics(task *t);
+
+/* The rest is for operators, on the task's thread. */
+weir_context task_context(const task *t, const graph_node *node);
+/* To the JobManager, in this task's name. */
+void task_report(task *t, message_type type, uint64_t number, weir_bytes body);
+/* Gives the message the job's stamp. Takes rows, if not NULL, and leaves it zeroed. */
+void task_send(task *t, message m, weir_batch *rows);
+/* Waits for a letter, for fd (or -1) or for the time (or -1). Then it sorts the mail: credits are counted, input is
+ * queued, and orders wait for the end of the step. */
+weir_status task_wait(task *t, int fd, int timeout_ms, weir_error *err);
+
+/* The earlier of two timeouts, where -1 is never. */
+static inline int task_sooner(int a_ms, int b_ms) {
+    return a_ms < 0 ? b_ms : b_ms < 0 ? a_ms : WEIR_MIN(a_ms, b_ms);
+}
+
+#endif
