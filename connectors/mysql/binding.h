@@ -1,0 +1,30 @@
+/* Ties declared columns to the server's by name, and turns the server's rows into batches.
+ *
+ * A row is an array of mysql_value with a place for every column of the table. Only the needed ones are filled. */
+#ifndef CONNECTORS_MYSQL_BINDING_H
+#define CONNECTORS_MYSQL_BINDING_H
+
+#include "connectors/mysql/convert.h"
+#include "connectors/mysql/table.h"
+
+/* Must not move once it is open. {0} is safe to close. */
+typedef struct {
+    const mysql_table *table;
+    weir_schema schema;
+    mysql_conversion *conversions; /* one for each field of schema */
+    uint32_t *sources;             /* for each field, its column of the table */
+    weir_key needed;               /* the sources and the table's key, each once, in the table's order */
+    arena memory;
+    weir_buffer scratch;
+} mysql_binding;
+
+/* Binds schema, which is all or some of the columns of the context's table. Borrows table and schema. The client is
+ * used only for a character set other than UTF-8. */
+weir_status mysql_binding_open(mysql_binding *binding, mysql_client *client, const mysql_table *table,
+                               weir_schema schema, const weir_zone *zone, weir_error *err);
+void mysql_binding_close(mysql_binding *binding);
+/* Fails, naming column and key and leaving the batch as it was, on a value that its declared column cannot hold. */
+weir_status mysql_binding_append(const mysql_binding *binding, const mysql_value *row, weir_row_kind kind,
+                                 weir_batch *batch, weir_error *err);
+
+#endif

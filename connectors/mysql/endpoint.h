@@ -1,0 +1,27 @@
+/* Where a MySQL or MariaDB server is, and how to log in to it. */
+#ifndef CONNECTORS_MYSQL_ENDPOINT_H
+#define CONNECTORS_MYSQL_ENDPOINT_H
+
+#include "weir/options.h"
+
+/* In rising order of what they demand. */
+typedef enum { MYSQL_TLS_OFF, MYSQL_TLS_PREFERRED, MYSQL_TLS_REQUIRED, MYSQL_TLS_VERIFIED } mysql_tls_mode;
+
+/* Borrows its texts. */
+typedef struct {
+    const char *host, *user, *password;
+    const char *ca_file;     /* NULL: the system's authorities */
+    const char *session_sql; /* run on each new connection, or NULL */
+    uint16_t port;
+    mysql_tls_mode tls;
+    int connect_timeout_ms, connect_retries;
+    int read_timeout_ms; /* 0: no limit, since a query may wait long for a lock */
+} mysql_endpoint;
+
+/* Applies one property of Java's MySQL drivers, named without any prefix. *understood is false for one that is neither
+ * honoured nor known to be needless. Of two that disagree about TLS the stricter wins, and one about TLS that cannot
+ * be honoured is an error. */
+weir_status mysql_endpoint_set(mysql_endpoint *endpoint, const char *name, const weir_property *property,
+                               bool *understood, weir_error *err);
+
+#endif

@@ -1,0 +1,14 @@
+/* Users' names and values inside SQL text. */
+#ifndef CONNECTORS_MYSQL_QUOTE_H
+#define CONNECTORS_MYSQL_QUOTE_H
+
+#include "common/arena.h"
+
+/* `name` */
+char *mysql_quote_name(arena *memory, const char *name);
+/* A utf8mb4 string, in a form that reads the same under every sql_mode. */
+char *mysql_quote_text(arena *memory, const char *text);
+/* x'0aff' */
+void mysql_quote_bytes(weir_buffer *out, weir_bytes value);
+
+#endif

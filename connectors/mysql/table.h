@@ -1,0 +1,46 @@
+/* The definition of a table on the server. Ownership: all of it lives in the arena that it was read into. */
+#ifndef CONNECTORS_MYSQL_TABLE_H
+#define CONNECTORS_MYSQL_TABLE_H
+
+#include "common/pack.h"
+#include "connectors/mysql/client.h"
+#include "connectors/mysql/column.h"
+
+typedef struct {
+    uint32_t column;
+    bool descending;
+} mysql_key_part;
+
+typedef struct {
+    const char *database, *name;
+    const char *sql; /* `database`.`name`, for messages too */
+    bool folds_case; /* the server ignores case in the names of databases and tables */
+    mysql_column *columns;
+    uint32_t column_count;
+    /* The unique index, with no NULLs in it, by which rows are told apart and ordered. */
+    const char *key_name;
+    mysql_key_part *key;
+    uint32_t key_count;
+} mysql_table;
+
+/* Starts a definition with no columns. */
+mysql_table mysql_table_named(const char *database, const char *name, arena *memory);
+weir_status mysql_table_load_columns(mysql_table *table, mysql_client *client, arena *memory, weir_error *err);
+/* Takes the primary key if it lies within the declared key or none is declared, and else another index that does. */
+weir_status mysql_table_load_key(mysql_table *table, mysql_client *client, const weir_table *declared, arena *memory,
+                                 weir_error *err);
+/* Whether every column of the key is in the declared key, if there is one. */
+bool mysql_table_key_is_declared(const mysql_table *table, const weir_table *declared);
+/* *changed is the first column that the server no longer has in that place and form, or NULL. */
+weir_status mysql_table_find_change(const mysql_table *table, mysql_client *client, const mysql_column **changed,
+                                    weir_error *err);
+
+/* The index of a column, or -1. Like the server, it ignores case. */
+int32_t mysql_table_find(const mysql_table *table, const char *column);
+/* Whether a name in UTF-8 is the same as another, to the server. */
+bool mysql_names_equal(weir_bytes a, const char *b, bool fold_case);
+
+void mysql_table_pack(weir_buffer *out, const mysql_table *table);
+mysql_table mysql_table_unpack(unpacker *in, arena *memory);
+
+#endif

@@ -1,0 +1,95 @@
+#include "connectors/mysql_cdc/log_reader.h"
+
+#include <sys/random.h>
+
+#include "connectors/mysql_cdc/sieve.h"
+#include "connectors/mysql_cdc/stream.h"
+
+struct cdc_log_reader {
+    cdc_output *output;
+    cdc_work split;
+    binlog_stream stream;
+    cdc_sieve sieve;
+    binlog_position last_chunk; /* every change after this one counts */
+    int64_t heard_ms;
+    bool warned;
+};
+
+static uint32_t draw_server_id(const cdc_config *config) {
+    uint64_t random;
+    if (getrandom(&random, sizeof random, 0) != sizeof random) random = (uint64_t)weir_wall_clock_ms();
+    return config->first_server_id + (uint32_t)(random % (config->last_server_id - config->first_server_id + 1));
+}
+
+cdc_log_reader *cdc_log_reader_new(cdc_output *output, cdc_work *split) {
+    cdc_log_reader *reader = weir_alloc(1, sizeof *reader);
+    reader->output = output;
+    reader->split = *split;
+    *split = (cdc_work){0};
+    for (uint32_t i = 0; i < reader->split.chunk_count; i++)
+        reader->last_chunk = binlog_later_of(reader->last_chunk, reader->split.chunks[i].position);
+    cdc_sieve_init(&reader->sieve, output, &reader->split);
+    binlog_stream_init(&reader->stream, output->context, &output->config.endpoint, &reader->split,
+                       output->binding.needed, draw_server_id(&output->config));
+    return reader;
+}
+
+void cdc_log_reader_free(cdc_log_reader *reader) {
+    if (!reader) return;
+    binlog_stream_close(&reader->stream);
+    cdc_sieve_free(&reader->sieve);
+    cdc_work_free(&reader->split);
+    free(reader);
+}
+
+const cdc_work *cdc_log_reader_split(const cdc_log_reader *reader) {
+    return &reader->split;
+}
+
+static weir_status take_change(void *self, const binlog_change *change, weir_error *err) {
+    cdc_log_reader *reader = self;
+    if (!binlog_is_before(reader->last_chunk, change->position)) return cdc_sieve_add(&reader->sieve, change, err);
+    WEIR_TRY(cdc_sieve_flush(&reader->sieve, err));
+    return cdc_output_change(reader->output, change->before, change->after, err);
+}
+
+static void note_progress(cdc_log_reader *reader) {
+    const binlog_follower *follower = &reader->stream.follower;
+    cdc_output *output = reader->output;
+    reader->heard_ms = weir_clock_ms();
+    reader->split.mark = follower->mark;
+    if (!binlog_is_before(follower->mark.done, reader->last_chunk)) {
+        reader->split.chunk_count = 0;
+        mysql_client_close(&output->client);
+    }
+    /* The log has whole seconds, so count from the end of that second. */
+    int64_t lag_ms = follower->event_time ? weir_wall_clock_ms() - ((int64_t)follower->event_time + 1) * 1000 : 0;
+    output->host->set_lag(output->host, WEIR_MAX(lag_ms, 0));
+    if (follower->saw_opaque_write && !reader->warned)
+        weir_warn(output->context,
+                  "a session writes other tables with a binlog_format other than ROW: if that reaches table %s "
+                  "through a view, a trigger or a function, the job misses it",
+                  reader->split.table.sql);
+    reader->warned = follower->saw_opaque_write;
+}
+
+static weir_status go_idle(const cdc_log_reader *reader, weir_poll *result, weir_error *err) {
+    const mysql_endpoint *endpoint = &reader->stream.endpoint;
+    int64_t left_ms = reader->heard_ms + endpoint->read_timeout_ms - weir_clock_ms();
+    if (left_ms <= 0)
+        return weir_fail(err, WEIR_UNAVAILABLE, "the MySQL server at %s:%u has sent no heartbeat for %d s",
+                         endpoint->host, endpoint->port, endpoint->read_timeout_ms / 1000);
+    *result = (weir_poll){WEIR_POLL_IDLE, mysql_client_socket(&reader->stream.client), (int)left_ms};
+    return WEIR_OK;
+}
+
+weir_status cdc_log_reader_poll(cdc_log_reader *reader, weir_poll *result, weir_error *err) {
+    size_t bytes = 0;
+    while (bytes < BINLOG_STRETCH_BYTES && binlog_stream_is_ready(&reader->stream))
+        WEIR_TRY(binlog_stream_step(&reader->stream, (binlog_listener){take_change, reader}, &bytes, err));
+    WEIR_TRY(cdc_sieve_flush(&reader->sieve, err));
+    WEIR_TRY(cdc_output_flush(reader->output, err));
+    if (bytes) note_progress(reader);
+    result->state = WEIR_POLL_MORE;
+    return bytes < BINLOG_STRETCH_BYTES ? go_idle(reader, result, err) : WEIR_OK;
+}

@@ -1,0 +1,111 @@
+/* Works through the splits that a subtask is given. */
+#include "connectors/mysql_cdc/chunk_reader.h"
+#include "connectors/mysql_cdc/log_reader.h"
+#include "connectors/mysql_cdc/source.h"
+
+/* The one being read and the next, so that the enumerator's answer is there before it is needed. */
+enum { MAX_SPLITS = 2 };
+
+typedef struct {
+    cdc_output output;
+    cdc_work definition; /* all splits of an attempt have the same table, so the first one's is bound for good */
+    cdc_chunk_reader *queue[MAX_SPLITS];
+    uint32_t queued;
+    cdc_log_reader *log;
+} reader;
+
+static void close_reader(void *self) {
+    reader *r = self;
+    for (uint32_t i = 0; i < r->queued; i++) cdc_chunk_reader_free(r->queue[i]);
+    cdc_log_reader_free(r->log);
+    mysql_client_close(&r->output.client);
+    mysql_binding_close(&r->output.binding);
+    weir_batch_free(&r->output.batch);
+    cdc_work_free(&r->definition);
+    free(r);
+}
+
+static weir_status open_reader(const weir_context *context, weir_reader_host *host, void **self, weir_error *err) {
+    cdc_config config;
+    WEIR_TRY(cdc_config_read(context, false, &config, err));
+    reader *r = weir_alloc(1, sizeof *r);
+    r->output = (cdc_output){.context = context,
+                             .host = host,
+                             .config = config,
+                             .client = {.context = context, .endpoint = &r->output.config.endpoint}};
+    weir_batch_init(&r->output.batch, context->table->rows);
+    for (int i = 0; i < MAX_SPLITS; i++) host->request_split(host);
+    *self = r;
+    return WEIR_OK;
+}
+
+static weir_status bind_table(reader *r, weir_bytes split, weir_error *err) {
+    cdc_output *output = &r->output;
+    if (output->binding.table) return WEIR_OK;
+    WEIR_TRY(cdc_work_unpack(split, &r->definition, err));
+    return mysql_binding_open(&output->binding, &output->client, &r->definition.table, output->context->table->rows,
+                              output->config.zone, err);
+}
+
+static weir_status take_split(reader *r, cdc_work *split, weir_error *err) {
+    if (split->kind == CDC_SPLIT_LOG && !r->log)
+        r->log = cdc_log_reader_new(&r->output, split);
+    else if ((split->kind == CDC_SPLIT_READ || split->kind == CDC_SPLIT_REPAIR) && r->queued < MAX_SPLITS)
+        r->queue[r->queued++] = cdc_chunk_reader_new(&r->output, split);
+    else
+        return weir_fail(err, WEIR_INVALID, "a reader of table %s got a split that it did not ask for",
+                         split->table.sql);
+    return WEIR_OK;
+}
+
+static weir_status add_split(void *self, weir_bytes packed, weir_error *err) {
+    WEIR_TRY(bind_table(self, packed, err));
+    cdc_work split;
+    weir_status status = cdc_work_unpack(packed, &split, err);
+    if (status == WEIR_OK) status = take_split(self, &split, err);
+    cdc_work_free(&split);
+    return status;
+}
+
+static weir_status poll_chunks(reader *r, bool no_more_splits, weir_error *err) {
+    bool finished;
+    WEIR_TRY(cdc_chunk_reader_poll(r->queue[0], &finished, err));
+    if (!finished) return WEIR_OK;
+    cdc_chunk_reader_free(r->queue[0]);
+    memmove(r->queue, r->queue + 1, --r->queued * sizeof *r->queue);
+    if (!no_more_splits) r->output.host->request_split(r->output.host);
+    return WEIR_OK;
+}
+
+static weir_status poll_reader(void *self, bool no_more_splits, weir_poll *result, weir_error *err) {
+    reader *r = self;
+    if (r->queued) {
+        result->state = WEIR_POLL_MORE;
+        return poll_chunks(r, no_more_splits, err);
+    }
+    if (r->log) return cdc_log_reader_poll(r->log, result, err);
+    if (no_more_splits) mysql_client_close(&r->output.client);
+    result->state = no_more_splits ? WEIR_POLL_END : WEIR_POLL_IDLE;
+    return WEIR_OK;
+}
+
+/* Chunks are not saved here: the enumerator keeps each until it is reported. */
+static weir_status snapshot(void *self, uint64_t checkpoint, weir_error *err) {
+    (void)checkpoint;
+    (void)err;
+    reader *r = self;
+    if (!r->log) return WEIR_OK;
+    weir_buffer packed = {0};
+    cdc_work_pack(&packed, cdc_log_reader_split(r->log));
+    r->output.host->save_split(r->output.host, weir_buffer_view(&packed));
+    weir_buffer_free(&packed);
+    return WEIR_OK;
+}
+
+const weir_reader cdc_reader = {
+    .open = open_reader,
+    .add_split = add_split,
+    .poll = poll_reader,
+    .snapshot = snapshot,
+    .close = close_reader,
+};

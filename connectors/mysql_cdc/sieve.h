@@ -1,0 +1,30 @@
+/* Passes on those rows of changes that count, going by the chunk that each lies in. Changes queue here, in order, since
+ * finding the chunks of text keys takes the server's help and pays only in bulk. */
+#ifndef CONNECTORS_MYSQL_CDC_SIEVE_H
+#define CONNECTORS_MYSQL_CDC_SIEVE_H
+
+#include "connectors/mysql_cdc/output.h"
+#include "connectors/mysql_cdc/rows.h"
+#include "connectors/mysql_cdc/work.h"
+
+typedef struct {
+    cdc_output *output;
+    const cdc_work *split;
+    const mysql_value **bounds;
+    uint32_t bound_count;
+    binlog_change *changes;
+    mysql_key_search *searches; /* one for each row of the changes */
+    size_t change_count, search_count, bytes;
+    arena memory; /* of the queue */
+} cdc_sieve;
+
+/* For a log split, a row counts if its change is later than its chunk. For a repair split, the row before a change
+ * counts, as a repair, while its chunk is unread. Borrows the split. {0} is safe to free. */
+void cdc_sieve_init(cdc_sieve *sieve, cdc_output *output, const cdc_work *split);
+void cdc_sieve_free(cdc_sieve *sieve);
+/* A binlog_listener's handle. */
+weir_status cdc_sieve_add(void *sieve, const binlog_change *change, weir_error *err);
+/* Empties the queue into the output. */
+weir_status cdc_sieve_flush(cdc_sieve *sieve, weir_error *err);
+
+#endif

@@ -1,0 +1,126 @@
+#include "connectors/mysql_cdc/tokens.h"
+
+#include <strings.h>
+
+#include "common/scan.h"
+#include "connectors/mysql/table.h"
+
+static bool scan_prefix(weir_bytes *text, const char *prefix) {
+    size_t size = strlen(prefix);
+    if (text->size < size || memcmp(text->data, prefix, size) != 0) return false;
+    scan_skip(text, size);
+    return true;
+}
+
+static void skip_past(weir_bytes *text, const char *end) {
+    while (text->size && !scan_prefix(text, end)) scan_skip(text, 1);
+}
+
+static bool at_line_comment(weir_bytes text) {
+    return scan_byte(&text, '#') || (scan_prefix(&text, "--") && (!text.size || text.data[0] <= ' '));
+}
+
+/* A comment that starts with ! or M! holds code, so only its two ends are skipped. */
+static void skip_blanks(weir_bytes *text) {
+    while (text->size) {
+        if (text->data[0] <= ' ')
+            scan_skip(text, 1);
+        else if (at_line_comment(*text))
+            skip_past(text, "\n");
+        else if (scan_prefix(text, "/*!") || scan_prefix(text, "/*M!"))
+            scan_digits(text, 6);
+        else if (scan_prefix(text, "/*"))
+            skip_past(text, "*/");
+        else if (!scan_prefix(text, "*/"))
+            return;
+    }
+}
+
+static bool is_word_byte(uint8_t byte) {
+    return (unsigned)((byte | 0x20) - 'a') < 26 || (unsigned)(byte - '0') < 10 || byte == '_' || byte == '$' ||
+           byte >= 0x80;
+}
+
+static void skip_quoted(weir_bytes *text, char quote, bool escapes) {
+    while (text->size) {
+        if (scan_byte(text, quote)) {
+            if (!scan_byte(text, quote)) return;
+        } else {
+            scan_skip(text, escapes && text->data[0] == '\\' && text->size > 1 ? 2 : 1);
+        }
+    }
+}
+
+static sql_token_kind scan_token(weir_bytes *text, sql_text_mode mode) {
+    if (!text->size) return SQL_TOKEN_END;
+    uint8_t first = text->data[0];
+    scan_skip(text, 1);
+    if (first == '`' || first == '"' || first == '\'') {
+        bool is_name = first == '`' || (first == '"' && mode.ansi_quotes);
+        skip_quoted(text, (char)first, !is_name && !mode.no_backslash_escapes);
+        return is_name ? SQL_TOKEN_QUOTED_NAME : SQL_TOKEN_STRING;
+    }
+    if (!is_word_byte(first)) return SQL_TOKEN_SYMBOL;
+    while (text->size && is_word_byte(text->data[0])) scan_skip(text, 1);
+    return SQL_TOKEN_WORD;
+}
+
+void sql_tokens_next(sql_tokens *tokens) {
+    if (sql_tokens_at(tokens, "(")) tokens->depth++;
+    skip_blanks(&tokens->rest);
+    tokens->text = tokens->rest;
+    tokens->kind = scan_token(&tokens->rest, tokens->mode);
+    tokens->text.size -= tokens->rest.size;
+    if (sql_tokens_at(tokens, ")")) tokens->depth--;
+}
+
+sql_tokens sql_tokens_start(weir_bytes text, sql_text_mode mode) {
+    sql_tokens tokens = {.rest = text, .mode = mode};
+    sql_tokens_next(&tokens);
+    return tokens;
+}
+
+bool sql_tokens_at(const sql_tokens *tokens, const char *choices) {
+    if (tokens->kind != SQL_TOKEN_WORD && tokens->kind != SQL_TOKEN_SYMBOL) return false;
+    while (*choices) {
+        size_t size = strcspn(choices, " ");
+        if (size == tokens->text.size && strncasecmp(choices, (const char *)tokens->text.data, size) == 0) return true;
+        choices += size + (choices[size] == ' ');
+    }
+    return false;
+}
+
+bool sql_tokens_take(sql_tokens *tokens, const char *choices) {
+    if (!sql_tokens_at(tokens, choices)) return false;
+    sql_tokens_next(tokens);
+    return true;
+}
+
+void sql_tokens_skip_all(sql_tokens *tokens, const char *choices) {
+    while (sql_tokens_at(tokens, choices)) sql_tokens_next(tokens);
+}
+
+bool sql_tokens_take_name(sql_tokens *tokens, sql_name *name) {
+    bool quoted = tokens->kind == SQL_TOKEN_QUOTED_NAME;
+    if (!quoted && tokens->kind != SQL_TOKEN_WORD) return false;
+    weir_bytes text = tokens->text;
+    name->size = 0;
+    for (size_t i = quoted; i + quoted < text.size && name->size < sizeof name->data; i++) {
+        name->data[name->size++] = text.data[i];
+        if (quoted && text.data[i] == text.data[0]) i++;
+    }
+    sql_tokens_next(tokens);
+    return true;
+}
+
+static bool is_ascii(weir_bytes text) {
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] >= 0x80) return false;
+    return true;
+}
+
+bool sql_name_may_be(const sql_name *name, sql_text_mode mode, const char *other, bool fold_case) {
+    weir_bytes text = {name->data, name->size};
+    if (mode.foreign_charset && !is_ascii(text) && !is_ascii(weir_bytes_of(other))) return true;
+    return mysql_names_equal(text, other, fold_case);
+}
