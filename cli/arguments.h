@@ -1,0 +1,67 @@
+/* The command line: one table of flags drives parsing and help. */
+#ifndef CLI_ARGUMENTS_H
+#define CLI_ARGUMENTS_H
+
+#include "common/address.h"
+#include "common/settings.h"
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_REJECTED };
+
+typedef enum {
+    FLAG_JOBMANAGER,
+    FLAG_TASKMANAGERS,
+    FLAG_STATE_DIR,
+    FLAG_LISTEN,
+    FLAG_REST,
+    FLAG_ADVERTISE,
+    FLAG_INSECURE,
+    FLAG_SLOTS,
+    FLAG_DETACH,
+    FLAG_PARALLELISM,
+    FLAG_INIT,
+    FLAG_OUTPUT,
+    FLAG_SETTING,
+    FLAG_CONFIG,
+    FLAG_HELP,
+    FLAG_PARENT,
+    /* Known, so that they are refused by name. */
+    FLAG_FROM_SAVEPOINT,
+    FLAG_STATE_URL,
+    FLAG_KEY_FILE,
+    FLAG_PLUGIN_DIR,
+    FLAG_DEFAULTS,
+    FLAG_COUNT,
+} flag;
+
+#define FLAG_BIT(f) (1U << (f))
+
+typedef enum { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_CSV } output_format;
+
+typedef struct {
+    const char *values[FLAG_COUNT]; /* NULL if not given, and "" for a switch that is */
+    const char *operand;
+    weir_options settings; /* --config, then -D, then -p */
+    output_format output;
+} arguments;
+
+typedef struct {
+    const char *name, *operand, *summary; /* operand is NULL if it takes none */
+    const char *details;
+    unsigned flags; /* besides -D, --config and --help */
+    int (*run)(const arguments *args);
+} command;
+
+/* argv[0] is the command's name. Free out->settings either way. */
+weir_status arguments_parse(const command *c, int argc, char **argv, arguments *out, weir_error *err);
+void arguments_print_help(const command *c);
+
+/* Leaves *out as it is if the flag was not given. */
+weir_status arguments_count(const arguments *args, flag f, uint32_t most, uint32_t *out, weir_error *err);
+/* From -m, else WEIR_JOBMANAGER, else the default. The caller frees *out. */
+weir_status arguments_jobmanagers(const arguments *args, address **out, uint32_t *count, weir_error *err);
+/* --listen, resolved. Beyond loopback it needs --insecure. */
+weir_status arguments_listen(const arguments *args, const char *fallback, address *out, weir_error *err);
+
+#define DEFAULT_JOBMANAGER "127.0.0.1:6123"
+
+#endif

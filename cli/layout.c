@@ -1,0 +1,105 @@
+#include "cli/layout.h"
+
+#include <utf8proc.h>
+
+#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+void layout_csv_row(weir_buffer *out, const weir_bytes *cells, uint32_t count) {
+    for (const weir_bytes *cell = cells; cell < cells + count; cell++) {
+        /* Quotes tell an empty text from NULL. */
+        bool quoted = cell->data && !cell->size;
+        for (size_t i = 0; i < cell->size; i++) quoted |= cell->data[i] && strchr(",\"\r\n", cell->data[i]);
+        if (cell > cells) weir_buffer_append_byte(out, ',');
+        if (quoted) weir_buffer_append_byte(out, '"');
+        for (size_t i = 0; i < cell->size; i++) {
+            if (cell->data[i] == '"') weir_buffer_append_byte(out, '"');
+            weir_buffer_append_byte(out, cell->data[i]);
+        }
+        if (quoted) weir_buffer_append_byte(out, '"');
+    }
+    weir_buffer_append_byte(out, '\n');
+}
+
+/* Appends the cell, if out is not NULL, and returns its width. */
+static size_t show(weir_buffer *out, weir_bytes cell) {
+    if (!cell.data) cell = weir_bytes_of("<NULL>");
+    size_t width = 0;
+    for (size_t at = 0; at < cell.size;) {
+        utf8proc_int32_t character;
+        utf8proc_ssize_t size = utf8proc_iterate(cell.data + at, (utf8proc_ssize_t)(cell.size - at), &character);
+        if (size < 0 || utf8proc_category(character) == UTF8PROC_CATEGORY_CC) {
+            const char *escape = character == '\n'   ? "\\n"
+                                 : character == '\t' ? "\\t"
+                                 : character == '\r' ? "\\r"
+                                                     : NULL;
+            if (out && escape) weir_buffer_append_text(out, escape);
+            if (out && !escape) weir_buffer_printf(out, "\\x%02x", size < 0 ? cell.data[at] : (unsigned)character);
+            width += escape ? 2 : 4;
+        } else {
+            if (out) weir_buffer_append(out, cell.data + at, (size_t)size);
+            width += (size_t)utf8proc_charwidth(character);
+        }
+        at += (size_t)WEIR_MAX(size, 1);
+    }
+    return width;
+}
+
+size_t layout_width(weir_bytes cell) {
+    return show(NULL, cell);
+}
+
+static void repeat(weir_buffer *out, char character, size_t count) {
+    memset(weir_buffer_reserve(out, count), character, count);
+    out->size += count;
+}
+
+void layout_table_rule(weir_buffer *out, const size_t *widths, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        weir_buffer_append_byte(out, '+');
+        repeat(out, '-', widths[i] + 2);
+    }
+    weir_buffer_append_text(out, "+\n");
+}
+
+void layout_table_row(weir_buffer *out, const weir_bytes *cells, const size_t *widths, const bool *right,
+                      uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        size_t width = layout_width(cells[i]), padding = widths[i] > width ? widths[i] - width : 0;
+        size_t before = right && right[i] ? padding : 0;
+        weir_buffer_append_byte(out, '|');
+        repeat(out, ' ', before + 1);
+        show(out, cells[i]);
+        repeat(out, ' ', padding - before + 1);
+    }
+    weir_buffer_append_text(out, "|\n");
+}
+
+json_t *layout_json_text(weir_bytes cell) {
+    if (!cell.data) return json_null();
+    json_t *text = json_stringn((const char *)cell.data, cell.size);
+    if (text) return text;
+    weir_buffer mended = {0};
+    for (size_t at = 0; at < cell.size;) {
+        utf8proc_int32_t character;
+        utf8proc_ssize_t size = utf8proc_iterate(cell.data + at, (utf8proc_ssize_t)(cell.size - at), &character);
+        if (size < 0)
+            weir_buffer_append_text(&mended, REPLACEMENT_CHARACTER);
+        else
+            weir_buffer_append(&mended, cell.data + at, (size_t)size);
+        at += (size_t)WEIR_MAX(size, 1);
+    }
+    text = json_stringn(weir_buffer_text(&mended), mended.size);
+    weir_buffer_free(&mended);
+    return text;
+}
+
+static int append(const char *text, size_t size, void *out) {
+    weir_buffer_append(out, text, size);
+    return 0;
+}
+
+void layout_json_line(weir_buffer *out, json_t *value) {
+    json_dump_callback(value, append, out, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    weir_buffer_append_byte(out, '\n');
+    json_decref(value);
+}

@@ -1,0 +1,53 @@
+#include "cli/resumption.h"
+
+static void free_records(job_record *records, size_t count) {
+    for (size_t i = 0; i < count; i++) record_free(&records[i]);
+    free(records);
+}
+
+static bool may_drop_state(const script_job *jobs, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (weir_option_bool(&jobs[i].graph->settings, "execution.state-recovery.ignore-unclaimed-state")) return true;
+    return false;
+}
+
+static weir_status match_one(store *s, const job_record *record, script_job *jobs, uint32_t count, weir_error *err) {
+    const job_status *stored = &record->status;
+    for (script_job *job = jobs; job < jobs + count; job++) {
+        if (strcmp(job->label, record->label) != 0) continue;
+        job->resume = stored->id;
+        job->skipped = stored->state == JOB_FINISHED;
+        if (job->skipped) log_write(LOG_PROGRESS, "skipping %s, which an earlier run finished", stored->name);
+        return WEIR_OK;
+    }
+    if (!*record->label) {
+        weir_error_set(err, (weir_sql_pos){0}, "the state folder holds job %s of a `weir jobmanager`", stored->id.text);
+        weir_hint(err, "Give each script a --state-dir of its own.");
+        return WEIR_INVALID;
+    }
+    if (stored->state == JOB_FINISHED) return WEIR_OK;
+    if (!stored->last_checkpoint || may_drop_state(jobs, count)) return store_remove_job(s, &stored->id, err);
+    weir_error_set(err, (weir_sql_pos){0}, "the state folder holds an unfinished job that this script lacks: %s (%s)",
+                   stored->name, record->label);
+    weir_hint(err, "Keep the tables' names as they were, or give this script a --state-dir of its own. To drop that "
+                   "state, set 'execution.state-recovery.ignore-unclaimed-state' to 'true'.");
+    return WEIR_INVALID;
+}
+
+weir_status resumption_match(store *s, script_job *jobs, uint32_t count, weir_error *err) {
+    job_record *records;
+    size_t record_count;
+    weir_status status = store_read_records(s, &records, &record_count, err);
+    for (size_t i = 0; i < record_count && status == WEIR_OK; i++) status = match_one(s, &records[i], jobs, count, err);
+    free_records(records, record_count);
+    return status;
+}
+
+weir_status resumption_clear(store *s, weir_error *err) {
+    job_record *records;
+    size_t count;
+    weir_status status = store_read_records(s, &records, &count, err);
+    for (size_t i = 0; i < count && status == WEIR_OK; i++) status = store_remove_job(s, &records[i].status.id, err);
+    free_records(records, count);
+    return status;
+}

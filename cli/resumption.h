@@ -1,0 +1,14 @@
+/* Matches a script's jobs with those that an earlier `weir run` left in the state folder. */
+#ifndef CLI_RESUMPTION_H
+#define CLI_RESUMPTION_H
+
+#include "cli/runner.h"
+#include "jobmanager/store.h"
+
+/* Marks each job as skipped or resumed, if it was stored. Refuses a stored job that is unfinished and not among them.
+ */
+weir_status resumption_match(store *s, script_job *jobs, uint32_t count, weir_error *err);
+/* Once the whole script has finished: clears its jobs away, so that the next run starts anew. */
+weir_status resumption_clear(store *s, weir_error *err);
+
+#endif

@@ -1,0 +1,11 @@
+/* Reads and plans the script of `run` and `submit`, with --init before it. */
+#ifndef CLI_SCRIPT_H
+#define CLI_SCRIPT_H
+
+#include "cli/arguments.h"
+#include "sql/session.h"
+
+/* Prints what is wrong, and returns false, if the script is rejected. Free jobs either way. */
+bool script_plan(const arguments *args, session_jobs *jobs);
+
+#endif
