@@ -78,7 +78,7 @@ static weir_status skip_blanks(scan *s) {
         s->out->pos.length = 2;
         if (looking_at(l, "/*+"))
             return sql_reject(s->err, s->out->pos, "Remove the hint. Table options go in the WITH clause.",
-                              "query hints are not supported");
+                              "a query hint is not supported");
         for (advance(l, 2); !looking_at(l, "*/"); advance(l, 1))
             if (current(l) == CHARACTER_END)
                 return sql_reject(s->err, s->out->pos, "End it with */.", "this comment is never closed");

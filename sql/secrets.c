@@ -120,9 +120,12 @@ static bool found(secret_search *s, size_t start, size_t end) {
 static bool find_parameter(secret_search *s, size_t start) {
     size_t end = start;
     while (has_text_at(s->text, end = find_any(s->text, end, "&'\r\n"), "''")) end += 2;
-    if (byte_at(s->text, end) == '\'' && !s->urls_only)
-        end = WEIR_MIN(end_of_quoted(s->text, end), find_any(s->text, end, "&\r\n"));
-    return found(s, start, end);
+    if (byte_at(s->text, end) != '\'') return found(s, start, end);
+    size_t most = find_any(s->text, end, "&\r\n");
+    if (!s->urls_only) return found(s, start, WEIR_MIN(end_of_quoted(s->text, end), most));
+    /* A message does not double the quotes within a value, so any but the last may belong to the password. */
+    const uint8_t *last_quote = memrchr(s->text.data + end, '\'', most - end);
+    return found(s, start, byte_at(s->text, most) == '&' ? most : (size_t)(last_quote - s->text.data));
 }
 
 /* After a key: the = may be mistyped or missing, and the value may lack its quotes. */

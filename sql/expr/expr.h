@@ -32,8 +32,7 @@ const expr *expr_null(arena *memory, weir_type type);
 const expr *expr_literal(arena *memory, weir_type type, weir_bytes value); /* copies value */
 const expr *expr_literal_from(arena *memory, weir_type type, const weir_column *column, uint32_t row);
 /* Copies the list. The arguments have the types that the function's resolve asked for. */
-const expr *expr_call(arena *memory, const struct function *f, weir_type type, const expr *const *args,
-                      uint32_t count);
+const expr *expr_call(arena *memory, const struct function *f, weir_type type, const expr *const *args, uint32_t count);
 
 void expr_append_literal(weir_column *column, const expr *literal);
 /* Sets used[c] for each column c that the expression reads. */

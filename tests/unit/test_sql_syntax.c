@@ -1,0 +1,172 @@
+/* What a script may look like, what is refused, and how large it may be. */
+#include "common/log.h"
+#include "sql/bounds.h"
+#include "sql_harness.h"
+
+#define TABLE "CREATE TABLE t (id INT, name STRING) WITH ('connector' = 'fake');"
+
+static void test_scripts_from_editors_and_web_pages(void **state) {
+    (void)state;
+    assert_rows("\xef\xbb\xbf-- caf\xe9\r\n;;sElEcT\xc2\xa0"
+                "1 /* ; */,\xe3\x80\x80'--'\r\n",
+                "1,--");
+    assert_rows("SELECT `a``b`, 列.名 FROM (VALUES ROW(1, 2)) 列 (`a``b`, 名)", "1,2");
+    assert_rows("SELECT 1 WHERE 1 > 2", "");
+    assert_string_equal(sql_error(""), "");
+}
+
+static void test_every_spelling_of_a_type(void **state) {
+    (void)state;
+    assert_string_equal(
+        sql_types("CREATE TABLE t (a INTEGER NOT NULL, b double precision NULL, c DEC, d NUMERIC(5, 2), e CHAR, "
+                  "f VARCHAR COMMENT 'x', g VARBINARY, h BINARY(2), i TIME(3) WITHOUT TIME ZONE, j TIMESTAMP, "
+                  "k TIMESTAMP(9) WITH LOCAL TIME ZONE, l TIMESTAMP_LTZ, CONSTRAINT pk PRIMARY KEY (a) NOT ENFORCED) "
+                  "COMMENT 'y' WITH ('connector' = 'fake'); SELECT * FROM t"),
+        "INT|DOUBLE|DECIMAL(10, 0)|DECIMAL(5, 2)|CHAR(1)|STRING|BYTES|BINARY(2)|TIME(3)|TIMESTAMP(6)|"
+        "TIMESTAMP_LTZ(9)|TIMESTAMP_LTZ(6)");
+}
+
+static void test_tables_come_and_go(void **state) {
+    (void)state;
+#define TEMPORARY "CREATE TEMPORARY TABLE default_database.t (d DATE) WITH ('connector' = 'fake');"
+    assert_string_equal(sql_types(TABLE TEMPORARY "SELECT * FROM t"), "DATE");
+    assert_string_equal(sql_types(TABLE TEMPORARY "DROP TEMPORARY TABLE t; SELECT * FROM t"), "INT|STRING");
+    assert_string_equal(sql_types("DROP TABLE IF EXISTS t;" TABLE "CREATE TABLE IF NOT EXISTS t (d DATE);"
+                                  "SELECT default_database.t.id FROM default_catalog.default_database.t"),
+                        "INT");
+    assert_rejected(TABLE TABLE, "already exists");
+    assert_rejected(TABLE "DROP TABLE t; SELECT * FROM t", "unknown table 't'");
+    assert_rejected(TEMPORARY "DROP TABLE t", "DROP TEMPORARY TABLE");
+    assert_rejected(TABLE "SELECT * FROM shop.t", "unknown database 'shop'");
+}
+
+static void test_result_columns_get_distinct_names(void **state) {
+    (void)state;
+    weir_schema schema = graph_result(sql_plan(TABLE "SELECT id, id + 1, t.*, name id0 FROM t"))->schema;
+    static const char *const names[] = {"id", "EXPR$1", "id0", "name", "id00"};
+    for (uint32_t i = 0; i < WEIR_COUNT(names); i++) assert_string_equal(schema.fields[i].name, names[i]);
+}
+
+static void test_mistakes_and_missing_features_are_named(void **state) {
+    (void)state;
+    static const char *const cases[][2] = {
+        {"SELEKT 1", "Did you mean 'SELECT'?"},
+        {"SELECT nmae FROM t", "Did you mean 'name'?"},
+        {"SELECT ID FROM t", "case-sensitive"},
+        {"SELECT t.id FROM t AS u", "is called 'u'"},
+        {"SELECT a FROM (SELECT id a, name a FROM t)", "ambiguous"},
+        {"SELECT id FROM t WHERE id", "must be BOOLEAN, not INT"},
+        {"SELECT UPER(name) FROM t", "Did you mean 'UPPER'?"},
+        {"SELECT 0x1F", "a letter follows"},
+        {"SELECT 'open", "never closed"},
+        {"SELECT 1 /* open", "never closed"},
+        {"SELECT \"id\" FROM t", "double quote"},
+        {"SELECT ‘a’", "curly quote ‘ (U+2018)"},
+        {"SELECT 1，2", "full-width character ， (U+FF0C)"},
+        {"SELECT 'caf\xe9'", "byte 0xE9 is not valid UTF-8"},
+        {"VALUES (1, 2), (3)", "this row has 1"},
+        {"VALUES (1), (DATE '2024-01-01')", "those above it are INT"},
+        {"CREATE TABLE u (order INT)", "write `order`"},
+        {"CREATE TABLE u (a STIRNG)", "Did you mean 'STRING'?"},
+        {"CREATE TABLE u (a DECIMAL(3, 4))", "from 0 to 3"},
+        {"CREATE TABLE u (a INT, a INT)", "declared twice"},
+        {"CREATE TABLE u (a INT, PRIMARY KEY (a))", "Add NOT ENFORCED"},
+        {"CREATE TABLE u (a INT, PRIMARY KEY (b) NOT ENFORCED)", "unknown column 'b'"},
+        {"CREATE TABLE u (a INT) WITH ('connector' = 'faek'); SELECT * FROM u", "Did you mean 'fake'?"},
+        {"CREATE TABLE u (a INT); SELECT * FROM u", "no 'connector' option"},
+        {"CREATE TABLE u (a ARRAY<INT>)", "the type ARRAY is not supported"},
+        {"CREATE TABLE u (a INT ARRAY)", "the type ARRAY is not supported"},
+        {"CREATE TABLE u (a INT, b AS a + 1)", "a computed column is not supported"},
+        {"CREATE TABLE u (a INT METADATA VIRTUAL)", "a metadata column is not supported"},
+        {"CREATE TABLE u (a INT, WATERMARK FOR a AS a)", "WATERMARK is not supported"},
+        {"CREATE TABLE u WITH ('a' = 'b') LIKE t", "LIKE is not supported"},
+        {"CREATE TEMPORARY VIEW v AS SELECT 1", "CREATE VIEW is not supported"},
+        {"CREATE TEMPORARY SYSTEM FUNCTION f AS 'F'", "CREATE FUNCTION is not supported"},
+        {"EXECUTE STATEMENT SET BEGIN END", "STATEMENT SET is not supported"},
+        {"SELECT * FROM t LEFT JOIN t u ON TRUE", "JOIN is not supported"},
+        {"SELECT * FROM t, t", "JOIN is not supported"},
+        {"SELECT id FROM t GROUP BY id", "GROUP BY is not supported"},
+        {"SELECT * FROM (SELECT id FROM t LIMIT 1)", "LIMIT is not supported"},
+        {"SELECT DISTINCT id FROM t", "SELECT DISTINCT is not supported"},
+        {"SELECT 1 UNION ALL SELECT 2", "UNION is not supported"},
+        {"SELECT COUNT(*) FROM t", "function 'COUNT' is not supported"},
+        {"SELECT CURRENT_TIMESTAMP", "CURRENT_TIMESTAMP is not supported"},
+        {"SELECT 1 FROM t WHERE id IN (SELECT 1)", "subquery is not supported"},
+        {"SELECT * FROM t /*+ OPTIONS('a' = 'b') */", "hint is not supported"},
+    };
+    for (size_t i = 0; i < WEIR_COUNT(cases); i++) {
+        char *script = weir_format(TABLE "\n%s", cases[i][0]);
+        const char *error = sql_error(script);
+        assert_contains(error, cases[i][1]);
+        assert_contains(error, "job.sql:2:");
+        assert_contains(error, "\nhint: ");
+        free(script);
+    }
+}
+
+/* Runs head, `times` openings, middle, and as many closings. */
+static const char *repeated(const char *head, const char *opening, const char *middle, const char *closing, int times) {
+    weir_buffer script = {0};
+    weir_buffer_append_text(&script, head);
+    for (int i = 0; i < times; i++) weir_buffer_append_text(&script, opening);
+    weir_buffer_append_text(&script, middle);
+    for (int i = 0; i < times; i++) weir_buffer_append_text(&script, closing);
+    weir_buffer_append_text(&script, " FROM (VALUES (1)) AS t(a)");
+    const char *rows = sql_rows(weir_buffer_text(&script));
+    weir_buffer_free(&script);
+    return rows;
+}
+
+static void test_limits(void **state) {
+    (void)state;
+    assert_string_equal(repeated("SELECT ", "(", "a", ")", SQL_MAX_NESTING - 2), "1");
+    assert_string_equal(repeated("SELECT ", "a + ", "a", "", SQL_MAX_HEIGHT - 1), "1000");
+    assert_string_equal(repeated("SELECT ", "a = 2 OR ", "a = 1", "", 20000), "TRUE");
+    assert_string_equal(repeated("SELECT a IN (", "2, ", "1)", "", 50000), "TRUE");
+    static const char *const openings[] = {"(", "NOT ", "- ", "UPPER(", "CASE WHEN ", "* FROM (SELECT "};
+    for (size_t i = 0; i < WEIR_COUNT(openings); i++)
+        assert_contains(repeated("SELECT ", openings[i], "a", "", 100000), "nested more than 100 levels");
+    assert_contains(repeated("SELECT ", "a + ", "a", "", 100000), "more than 1000 operators deep");
+    assert_contains(repeated("SELECT ", "", "a", " IS NULL", 100000), "more than 1000 operators deep");
+    assert_contains(repeated("SELECT ", "NULLIF(", "a", ", 0)", 60), "too large");
+    assert_contains(repeated("SELECT ", "CASE ", "a", " WHEN 1 THEN 1 WHEN 2 THEN 2 END", 60), "too large");
+    assert_contains(repeated("SELECT ", "a, ", "a", "", SQL_MAX_COLUMNS), "more than 4096 columns");
+    assert_contains(repeated("", "                ", "", "", (int)(SESSION_MAX_SCRIPT_BYTES / 16)),
+                    "larger than 16 MiB");
+}
+
+static void test_a_mangled_script_is_accepted_or_rejected_with_a_place(void **state) {
+    (void)state;
+    static const char original[] =
+        "SET pipeline.name = a; CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, `d` DECIMAL(5, 2), s STRING) WITH "
+        "('connector' = 'fake', 'password' = 'a://u:p@h');\nINSERT INTO t (id, d, s) SELECT -id, CASE id WHEN 1 THEN "
+        "d * 1e0 END, U&'\\0041' || s FROM (SELECT t.* FROM t) x WHERE s LIKE 'é%' AND id NOT IN (1, 2.5) /* c */; "
+        "VALUES (DATE '2024-01-01', x'00')";
+    assert_string_equal(sql_error(original), "");
+    uint64_t seed = 3;
+    for (int round = 0; round < 5000; round++) {
+        char script[sizeof original];
+        memcpy(script, original, sizeof original);
+        size_t to = unit_random(&seed) % (sizeof script - 1), from = unit_random(&seed) % sizeof script;
+        size_t size = unit_random(&seed) % 8 + 1, room = sizeof script - 1 - WEIR_MAX(to, from);
+        memmove(script + to, script + from, WEIR_MIN(size, room));
+        if (round % 10 == 0) script[to] = 0;
+        const char *error = sql_error(script);
+        if (*error) assert_memory_equal(error, "job.sql:", strlen("job.sql:"));
+        assert_true(weir_utf8_is_valid(weir_bytes_of(error)));
+    }
+}
+
+int main(void) {
+    log_configure(LOG_ERROR, false);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_scripts_from_editors_and_web_pages),
+        cmocka_unit_test(test_every_spelling_of_a_type),
+        cmocka_unit_test(test_tables_come_and_go),
+        cmocka_unit_test(test_result_columns_get_distinct_names),
+        cmocka_unit_test(test_mistakes_and_missing_features_are_named),
+        cmocka_unit_test(test_limits),
+        cmocka_unit_test(test_a_mangled_script_is_accepted_or_rejected_with_a_place),
+    };
+    return cmocka_run_group_tests(tests, NULL, sql_teardown);
+}
