@@ -2,8 +2,11 @@
 #include "connectors/builtin.h"
 #include "connectors/jdbc/writer.h"
 
-#define FOR_READING(name, option_type) \
-    { .key = (name), .type = (option_type), .doc = "For reading the table. It has no meaning for a sink." }
+#define FOR_READING(name, option_type)                                \
+    {                                                                 \
+        .key = (name), .type = (option_type), .min = INT64_MIN,       \
+        .doc = "For reading the table. It has no meaning for a sink." \
+    }
 
 static const weir_option options[] = {
     {.key = "url",
@@ -32,9 +35,9 @@ static const weir_option options[] = {
     FOR_READING("filter.handling.policy", WEIR_OPTION_TEXT),
     FOR_READING("scan.partition.column", WEIR_OPTION_TEXT),
     FOR_READING("scan.partition.num", WEIR_OPTION_INTEGER),
-    FOR_READING("scan.partition.lower-bound", WEIR_OPTION_NUMBER),
-    FOR_READING("scan.partition.upper-bound", WEIR_OPTION_NUMBER),
-    FOR_READING("scan.fetch-size", WEIR_OPTION_NUMBER),
+    FOR_READING("scan.partition.lower-bound", WEIR_OPTION_INTEGER),
+    FOR_READING("scan.partition.upper-bound", WEIR_OPTION_INTEGER),
+    FOR_READING("scan.fetch-size", WEIR_OPTION_INTEGER),
     FOR_READING("scan.auto-commit", WEIR_OPTION_BOOLEAN),
     FOR_READING("lookup.cache", WEIR_OPTION_TEXT),
     FOR_READING("lookup.max-retries", WEIR_OPTION_INTEGER),
@@ -42,7 +45,7 @@ static const weir_option options[] = {
     FOR_READING("lookup.partial-cache.expire-after-write", WEIR_OPTION_DURATION),
     FOR_READING("lookup.partial-cache.expire-after-access", WEIR_OPTION_DURATION),
     FOR_READING("lookup.partial-cache.cache-missing-key", WEIR_OPTION_BOOLEAN),
-    FOR_READING("lookup.cache.max-rows", WEIR_OPTION_NUMBER),
+    FOR_READING("lookup.cache.max-rows", WEIR_OPTION_INTEGER),
     FOR_READING("lookup.cache.ttl", WEIR_OPTION_DURATION),
     FOR_READING("lookup.cache.caching-missing-key", WEIR_OPTION_BOOLEAN),
     {0},
