@@ -87,8 +87,7 @@ const weir_option settings_table[] = {
     {0},
 };
 
-/* Flink's keys that have nothing to act on here. The doc says why. */
-static const weir_option without_meaning[] = {
+const weir_option settings_without_meaning[] = {
     {.key = "execution.checkpointing.dir", .old_key = "state.checkpoints.dir", .doc = "checkpoints go to --state-dir"},
     {.key = "execution.checkpointing.tolerable-failed-checkpoints", .doc = "a failed checkpoint never fails the job"},
     {.key = "execution.checkpointing.externalized-checkpoint-retention", .doc = "unfinished jobs keep their state"},
@@ -140,7 +139,7 @@ static weir_status set_unlisted(const weir_property *property, weir_error *err) 
         weir_hint(err, "Remove the setting. A job resumes from its checkpoints in --state-dir.");
         return WEIR_INVALID;
     }
-    option = options_find(without_meaning, property->key);
+    option = options_find(settings_without_meaning, property->key);
     const char *nearest = options_nearest(settings_table, property->key);
     if (option)
         log_write(LOG_NOTE, "setting '%s' has no meaning in Weir: %s", property->key, option->doc);
