@@ -100,7 +100,6 @@ static void tell_end(runner *r, script_job *job, const job_status *status) {
         progress_format_count(&line, status->metrics.rows_written);
         weir_buffer_append_text(&line, status->metrics.rows_written == 1 ? " row in " : " rows in ");
         progress_format_duration(&line, weir_clock_ms() - job->progress.started_ms);
-        progress_format_refused(&line, status);
         log_write(LOG_PROGRESS, "job %.8s finished: %s", id, weir_buffer_text(&line));
         weir_buffer_free(&line);
     } else {

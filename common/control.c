@@ -17,7 +17,6 @@ struct weir_control {
     atomic_bool cancelled;
     int cancel_fd; /* readable from cancellation on */
     bool keep_warnings;
-    dead_letters dead_letters;
     pthread_mutex_t lock; /* guards the rest */
     /* Duplicates, because a library may close its own descriptor and the number may then be anyone's. */
     int *sockets;
@@ -42,7 +41,6 @@ void control_free(weir_control *control) {
     if (!control) return;
     for (size_t i = 0; i < control->socket_count; i++) close(control->sockets[i]);
     free(control->sockets);
-    dead_letters_close(&control->dead_letters);
     weir_buffer_free(&control->waiting);
     weir_buffer_free(&control->warnings);
     close(control->cancel_fd);
@@ -73,15 +71,6 @@ void control_take_warnings(weir_control *control, weir_buffer *out) {
     weir_buffer_append(out, control->warnings.data, control->warnings.size);
     control->warnings.size = 0;
     pthread_mutex_unlock(&control->lock);
-}
-
-dead_letters *control_dead_letters(weir_control *control) {
-    return &control->dead_letters;
-}
-
-weir_status weir_refuse_row(const weir_context *context, const char *key, const weir_batch *rows, uint32_t row,
-                            weir_error *err) {
-    return dead_letters_add(&context->control->dead_letters, context, key, rows, row, err);
 }
 
 bool weir_cancelled(const weir_context *context) {

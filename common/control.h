@@ -2,7 +2,6 @@
 #ifndef COMMON_CONTROL_H
 #define COMMON_CONTROL_H
 
-#include "common/dead_letters.h"
 #include "weir/context.h"
 
 typedef struct weir_control weir_control;
@@ -16,6 +15,5 @@ bool control_is_cancelled(weir_control *control);
 void control_waiting(weir_control *control, char *text, size_t capacity);
 /* Appends the warnings so far, each ending in a newline. */
 void control_take_warnings(weir_control *control, weir_buffer *out);
-dead_letters *control_dead_letters(weir_control *control);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include "common/dead_letters.h"
-#include "common/file.h"
 #include "common/log.h"
 #include "weir/connector.h"
 
@@ -31,8 +29,6 @@ const weir_option settings_table[] = {
            "What a value longer than its declared column does."),
     CHOICE("table.exec.sink.upsert-materialize", "AUTO", "AUTO|NONE|FORCE",
            "Whether to keep rows in state when the sink's key is not the stream's."),
-    {.key = DEAD_LETTER_SETTING,
-     .doc = "A file on each TaskManager's host for rows that cannot be carried. Without it, one fails the job."},
 
     DURATION("execution.checkpointing.interval", "5s", 10, "Time from the start of one checkpoint to the next."),
     DURATION("execution.checkpointing.min-pause", "0", 0, "Least time from a checkpoint's end to the next timed one."),
@@ -87,7 +83,8 @@ const weir_option settings_table[] = {
     {0},
 };
 
-const weir_option settings_without_meaning[] = {
+/* Flink's keys that have nothing to act on here. The doc says why. */
+static const weir_option without_meaning[] = {
     {.key = "execution.checkpointing.dir", .old_key = "state.checkpoints.dir", .doc = "checkpoints go to --state-dir"},
     {.key = "execution.checkpointing.tolerable-failed-checkpoints", .doc = "a failed checkpoint never fails the job"},
     {.key = "execution.checkpointing.externalized-checkpoint-retention", .doc = "unfinished jobs keep their state"},
@@ -139,7 +136,7 @@ static weir_status set_unlisted(const weir_property *property, weir_error *err) 
         weir_hint(err, "Remove the setting. A job resumes from its checkpoints in --state-dir.");
         return WEIR_INVALID;
     }
-    option = options_find(settings_without_meaning, property->key);
+    option = options_find(without_meaning, property->key);
     const char *nearest = options_nearest(settings_table, property->key);
     if (option)
         log_write(LOG_NOTE, "setting '%s' has no meaning in Weir: %s", property->key, option->doc);
@@ -163,9 +160,6 @@ weir_status settings_set(weir_options *settings, const weir_property *property, 
     /* Stored under its current name, so that the later of two spellings wins. */
     weir_property renamed = *property;
     renamed.key = (char *)option->key;
-    bool is_path = strcmp(option->key, DEAD_LETTER_SETTING) == 0 && *property->value;
-    if (is_path) renamed.value = file_absolute_path(property->value);
     options_set(settings, &renamed);
-    if (is_path) free(renamed.value);
     return WEIR_OK;
 }

@@ -6,8 +6,6 @@
 
 /* Start with {.table = settings_table}. */
 extern const weir_option settings_table[];
-/* Flink's keys that have nothing to act on here. The doc says why. */
-extern const weir_option settings_without_meaning[];
 
 /* Checks a value and stores it. A key that has no meaning in Weir gets a note, and an unknown one a warning, on the
  * log; neither is stored. A key or value that asks for something Weir lacks is an error. */

@@ -61,7 +61,6 @@ static void end_attempt(job *j) {
     job_metrics last = attempt_metrics(j->attempt);
     j->earlier.rows_read += last.rows_read;
     j->earlier.rows_written += last.rows_written;
-    j->earlier.rows_refused += last.rows_refused;
     attempt_free(j->attempt);
     j->attempt = NULL;
     job_send_errand(j, job_errand(j, ERRAND_END_ATTEMPT));

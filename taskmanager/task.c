@@ -71,7 +71,6 @@ static bool has_source(const task *t) {
 static weir_status take_checkpoint(task *t, uint64_t checkpoint, weir_error *err) {
     weir_buffer snapshot = {0};
     weir_status status = chain_barrier(t->chain, checkpoint, &snapshot, err);
-    if (status == WEIR_OK) status = dead_letters_sync(control_dead_letters(t->control), err);
     if (status == WEIR_OK) {
         weir_bytes rest = weir_buffer_view(&snapshot), chunk;
         while (state_next_chunk(&rest, &chunk)) task_report(t, MESSAGE_STATE, checkpoint, chunk);
@@ -203,7 +202,6 @@ void task_free(task *t) {
 
 job_metrics task_metrics(task *t) {
     job_metrics metrics = {.rows_read = t->rows_read, .rows_written = t->rows_written, .lag_ms = t->lag_ms};
-    metrics.rows_refused = control_dead_letters(t->control)->count;
     control_waiting(t->control, metrics.waiting, sizeof metrics.waiting);
     return metrics;
 }

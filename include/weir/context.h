@@ -50,12 +50,6 @@ void weir_unwatch_socket(const weir_context *context, int handle);
 void weir_set_waiting(const weir_context *context, const char *reason);
 /* From `plan` and `check` a warning reaches whoever submits the job; from other calls, the process's log. */
 void weir_warn(const weir_context *context, const char *format, ...) WEIR_PRINTF(2, 3);
-/* From a reader or writer, for one row that cannot be carried, with the cause in err. If the job has a dead-letter
- * file, this puts the row there and returns WEIR_OK: go on without it. Otherwise it adds that way out to the hint and
- * returns the status to fail with. key is text, as from weir_format_key; rows is NULL if the row could not be decoded.
- */
-weir_status weir_refuse_row(const weir_context *context, const char *key, const weir_batch *rows, uint32_t row,
-                            weir_error *err);
 /* Milliseconds on a clock that never jumps, and since 1970. */
 int64_t weir_clock_ms(void);
 int64_t weir_wall_clock_ms(void);

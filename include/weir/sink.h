@@ -46,8 +46,8 @@ typedef struct {
     weir_status (*open)(const weir_context *context, weir_writer_host *host, void **writer, weir_error *err);
     /* Borrows rows: copy what you keep. */
     weir_status (*write)(void *writer, const weir_batch *rows, weir_error *err);
-    /* Optional. No input is waiting, or input has kept coming for 200 ms, so a row store flushes now. To be called
-     * again while there is none, set *again_in_ms (preset to -1). */
+    /* Optional. No input is waiting, so a row store flushes now. To be called again while that lasts, set
+     * *again_in_ms (preset to -1). */
     weir_status (*idle)(void *writer, int *again_in_ms, weir_error *err);
     /* Optional. At each barrier; the last follows the end of input. WEIR_OK means that all rows so far are durable in
      * the target, or described by what was appended to committable. An aborted checkpoint's committables join the next.
