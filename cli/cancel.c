@@ -8,9 +8,7 @@ static int cancel_job(client *c, void *data) {
     unique_id id;
     weir_status found = client_find_job(c, args->operand, &id, &err);
     if (found != WEIR_OK) return process_fail(&err, found == WEIR_INVALID ? EXIT_REJECTED : EXIT_FAILED);
-    client_send(c, (message){.type = MESSAGE_END_JOB, .job = id, .number = END_CANCEL});
-    while (!job_state_is_over(client_status(c, &id)->state))
-        if (client_turn(c, &err) != WEIR_OK) return process_fail(&err, EXIT_FAILED);
+    if (client_cancel(c, &id, &err) != WEIR_OK) return process_fail(&err, EXIT_FAILED);
 
     const job_status *job = client_status(c, &id);
     if (args->output != OUTPUT_TABLE) status_print_one(job, args->output);

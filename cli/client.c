@@ -119,15 +119,29 @@ void client_send(client *c, message m) {
     if (c->leader.connection) connection_send(c->leader.connection, &m);
 }
 
+static weir_status take_refusal(const client *c, weir_error *err) {
+    if (!c->answered || c->answer.type != MESSAGE_REFUSED) return WEIR_OK;
+    unpack_error(&(unpacker){.input = c->answer.body}, err);
+    return WEIR_UNAVAILABLE;
+}
+
 static weir_status await_answer(client *c, weir_error *err) {
     for (int64_t deadline_ms = weir_clock_ms() + c->timeout_ms; !c->answered;) {
         if (c->leader.connection && weir_clock_ms() > deadline_ms)
             on_closed(c, c->leader.connection, "it does not answer");
         WEIR_TRY(client_turn(c, err));
     }
-    if (c->answer.type != MESSAGE_REFUSED) return WEIR_OK;
-    unpack_error(&(unpacker){.input = c->answer.body}, err);
-    return WEIR_UNAVAILABLE;
+    return take_refusal(c, err);
+}
+
+weir_status client_cancel(client *c, const unique_id *id, weir_error *err) {
+    c->answered = false;
+    client_send(c, (message){.type = MESSAGE_END_JOB, .job = *id, .number = END_CANCEL});
+    while (!job_state_is_over(client_status(c, id)->state)) {
+        WEIR_TRY(take_refusal(c, err));
+        WEIR_TRY(client_turn(c, err));
+    }
+    return WEIR_OK;
 }
 
 weir_status client_submit(client *c, const graph *g, const char *label, const unique_id *resume, unique_id *id,

@@ -40,5 +40,7 @@ weir_status client_list(client *c, weir_error *err);
 weir_status client_find_job(client *c, const char *wanted, unique_id *id, weir_error *err);
 /* Valid until the loop next turns. NULL if nothing has been heard of the job yet. */
 const job_status *client_status(const client *c, const unique_id *id);
+/* Of a job that has been found. Returns once it is over, in whatever state. */
+weir_status client_cancel(client *c, const unique_id *id, weir_error *err);
 
 #endif

@@ -6,10 +6,11 @@
 
 void layout_csv_row(weir_buffer *out, const weir_bytes *cells, uint32_t count) {
     for (const weir_bytes *cell = cells; cell < cells + count; cell++) {
-        /* Quotes tell an empty text from NULL. */
-        bool quoted = cell->data && !cell->size;
-        for (size_t i = 0; i < cell->size; i++) quoted |= cell->data[i] && strchr(",\"\r\n", cell->data[i]);
         if (cell > cells) weir_buffer_append_byte(out, ',');
+        if (!cell->data) continue;
+        /* Quotes tell an empty text from NULL. */
+        bool quoted = !cell->size;
+        for (size_t i = 0; i < cell->size; i++) quoted |= cell->data[i] && strchr(",\"\r\n", cell->data[i]);
         if (quoted) weir_buffer_append_byte(out, '"');
         for (size_t i = 0; i < cell->size; i++) {
             if (cell->data[i] == '"') weir_buffer_append_byte(out, '"');

@@ -4,7 +4,9 @@
 
 #include "cli/layout.h"
 
-/* A table's columns are sized by its first batch, within these bounds. */
+/* A table's columns are sized by its first rows, within these bounds. One that streams waits for no more than a batch.
+ */
+#define SIZING_ROWS 1000
 #define WIDEST_COLUMN 60
 #define NARROWEST_STREAMING_COLUMN 10
 
@@ -84,7 +86,7 @@ static void write_table_head(result_format *f, const weir_batch *first_rows, wei
     line l = line_new(f);
     f->widths = weir_alloc(f->schema.count + 1, sizeof *f->widths);
     for (uint32_t i = 1; f->streams && i <= f->schema.count; i++) f->widths[i] = NARROWEST_STREAMING_COLUMN;
-    for (uint32_t row = 0; first_rows && row < weir_batch_rows(first_rows); row++) {
+    for (uint32_t row = 0; row < weir_batch_rows(first_rows); row++) {
         fill_row(f, &l, first_rows, row);
         widen(f, &l, WIDEST_COLUMN);
     }
@@ -111,8 +113,7 @@ void result_format_begin(result_format *f, weir_buffer *out) {
     }
 }
 
-void result_format_rows(result_format *f, const weir_batch *rows, weir_buffer *out) {
-    if (f->format == OUTPUT_TABLE && !f->widths) write_table_head(f, rows, out);
+static void write_rows(result_format *f, const weir_batch *rows, weir_buffer *out) {
     line l = line_new(f);
     for (uint32_t row = 0; row < weir_batch_rows(rows); row++) {
         fill_row(f, &l, rows, row);
@@ -122,13 +123,29 @@ void result_format_rows(result_format *f, const weir_batch *rows, weir_buffer *o
     line_free(&l);
 }
 
+static void start_table(result_format *f, weir_buffer *out) {
+    write_table_head(f, &f->held, out);
+    write_rows(f, &f->held, out);
+}
+
+void result_format_rows(result_format *f, const weir_batch *rows, weir_buffer *out) {
+    if (f->format != OUTPUT_TABLE || f->widths) {
+        write_rows(f, rows, out);
+        return;
+    }
+    if (!f->held.columns) weir_batch_init(&f->held, f->schema);
+    weir_batch_gather(&f->held, rows, NULL, weir_batch_rows(rows));
+    if (f->streams || weir_batch_rows(&f->held) >= SIZING_ROWS || weir_batch_is_full(&f->held)) start_table(f, out);
+}
+
 void result_format_end(result_format *f, weir_buffer *out) {
     if (f->format != OUTPUT_TABLE) return;
-    if (!f->widths) write_table_head(f, NULL, out);
+    if (!f->widths) start_table(f, out);
     if (f->rows) write_rule(f, out);
     weir_buffer_printf(out, "%" PRIu64 " row%s\n", f->rows, f->rows == 1 ? "" : "s");
 }
 
 void result_format_free(result_format *f) {
+    weir_batch_free(&f->held);
     free(f->widths);
 }

@@ -12,7 +12,8 @@ typedef struct {
     bool shows_kinds; /* in a table or CSV; JSON always does */
     bool streams;     /* later rows may be wider than the first */
 
-    size_t *widths; /* of a table, once its head is out */
+    weir_batch held; /* a table's first rows, until there are enough to size its columns */
+    size_t *widths;  /* of a table, once its head is out */
     uint64_t rows;
 } result_format;
 

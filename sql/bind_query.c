@@ -76,14 +76,15 @@ static weir_status add_item(binder *b, select_list *list, const scope *names, co
     const expr *value;
     WEIR_TRY(bind_expr(b, names, item->value, &value));
     const char *name = item->alias.text;
-    if (!name && item->value->kind == AST_COLUMN) name = names->schema.fields[value->column].name;
+    if (!name && item->value->kind == AST_COLUMN && value->column < names->schema.count)
+        name = names->schema.fields[value->column].name;
     return add_column(b, list, name ? name : default_name(b, list->count), value, item->pos);
 }
 
 /* A SELECT without FROM is one row of constants, or none. */
 static weir_status evaluate_select(binder *b, const ast_query *query, plan_node *node) {
     const expr *passes = NULL;
-    if (node->filter) WEIR_TRY(bind_constant(b, node->filter, query->where->pos, &passes));
+    if (query->where) WEIR_TRY(bind_constant(b, node->filter, query->where->pos, &passes));
     node->kind = PLAN_VALUES;
     node->bounded = true;
     node->row_count = !passes || (!passes->is_null && passes->value.data[0]);

@@ -8,7 +8,7 @@
 #include "sql/reject.h"
 #include "sql/variables.h"
 
-static weir_status reject_connector(binder *b, const table_use *use, const weir_property *given) {
+static void reject_connector(binder *b, const table_use *use, const weir_property *given) {
     suggestion nearest = {.wanted = given ? given->value : ""};
     weir_buffer names = {0};
     for (uint32_t i = 0; registry_at(i); i++) {
@@ -22,7 +22,7 @@ static weir_status reject_connector(binder *b, const table_use *use, const weir_
     weir_hint(b->err, "%sThe connectors are %s.", given ? "" : "Add WITH ('connector' = '...'). ",
               weir_buffer_text(&names));
     weir_buffer_free(&names);
-    return given ? sql_suggest(b->err, &nearest) : WEIR_INVALID;
+    if (given) sql_suggest(b->err, &nearest);
 }
 
 static weir_status find_connector(binder *b, const catalog_table *table, table_use *use) {
@@ -38,7 +38,10 @@ static weir_status find_connector(binder *b, const catalog_table *table, table_u
     }
     const weir_property *given = weir_option_given(options, "connector");
     use->connector = given ? registry_find(given->value) : NULL;
-    if (!use->connector) return reject_connector(b, use, given);
+    if (!use->connector) {
+        reject_connector(b, use, given);
+        return WEIR_INVALID;
+    }
     options_remove(options, "connector");
     options->table = use->connector->options;
     return WEIR_OK;

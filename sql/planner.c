@@ -1,5 +1,7 @@
 #include "sql/planner.h"
 
+#include <assert.h>
+
 #include "common/batch_codec.h"
 #include "common/options.h"
 #include "sql/catalog.h"
@@ -76,6 +78,7 @@ typedef struct {
 
 /* The key stays for exchanges and error messages, and one column stays so that no batch is without any. */
 static selection select_columns(planner *p, const plan_node *node, weir_schema all, bool *wanted) {
+    assert(wanted);
     weir_key key = first_key(node);
     for (uint32_t i = 0; i < key.count; i++) wanted[key.columns[i]] = true;
     if (!memchr(wanted, true, all.count)) wanted[0] = true;

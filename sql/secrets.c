@@ -128,11 +128,16 @@ static bool find_parameter(secret_search *s, size_t start) {
     return found(s, start, byte_at(s->text, most) == '&' ? most : (size_t)(last_quote - s->text.data));
 }
 
+static bool is_set_key(weir_bytes text, size_t start) {
+    return start >= 4 && has_text_at(text, start - 4, "SET ");
+}
+
 /* After a key: the = may be mistyped or missing, and the value may lack its quotes. */
-static bool find_value(secret_search *s, size_t key_end, bool is_option) {
+static bool find_value(secret_search *s, size_t key_start, size_t key_end, bool is_option) {
     weir_bytes text = s->text;
     size_t closing = quote_size(text, key_end), size;
-    if (byte_at(text, key_end) == '=' && !quote_size(text, key_end + 1)) return find_parameter(s, key_end + 1);
+    bool bare = byte_at(text, key_end) == '=' && !quote_size(text, key_end + 1);
+    if (bare && (s->urls_only || !is_set_key(text, key_start))) return find_parameter(s, key_end + 1);
     if (s->urls_only) return false;
 
     size_t at = skip_blanks(text, key_end + closing);
@@ -168,8 +173,7 @@ static bool is_key_byte(int byte) {
 
 /* A column may be called password too, so a key needs some sign of being one. */
 static bool looks_like_option(weir_bytes text, size_t start, const char *key) {
-    return strpbrk(key, ".-") || (start && is_one_of(text.data[start - 1], "'\"")) ||
-           (start >= 4 && has_text_at(text, start - 4, "SET "));
+    return strpbrk(key, ".-") || (start && is_one_of(text.data[start - 1], "'\"")) || is_set_key(text, start);
 }
 
 bool secrets_next(secret_search *s, size_t limit) {
@@ -187,7 +191,8 @@ bool secrets_next(secret_search *s, size_t limit) {
         }
         char key[LONGEST_KEY + 1] = "";
         memcpy(key, s->text.data + s->offset - size, size);
-        if (size >= 3 && secrets_name_one(key) && find_value(s, s->offset, looks_like_option(s->text, start, key)))
+        if (size >= 3 && secrets_name_one(key) &&
+            find_value(s, start, s->offset, looks_like_option(s->text, start, key)))
             return true;
     }
     return false;

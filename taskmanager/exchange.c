@@ -3,6 +3,8 @@
 #include "common/chains.h"
 #include "taskmanager/task.h"
 
+#include <assert.h>
+
 /* What may be in flight to one consumer, from all its producers: enough to fill its next write during its present one.
  */
 #define CREDITS_PER_CONSUMER 8
@@ -115,6 +117,7 @@ static void deal_by_key(exchange *x, const weir_batch *rows) {
 }
 
 static void deal_in_turn(exchange *x, const weir_batch *rows) {
+    assert(x->channel_count);
     uint32_t count = weir_batch_rows(rows), *order = scratch_array(&x->order, count, sizeof *order);
     for (uint32_t first = 0; first < x->channel_count; first++) {
         uint32_t taken = 0;

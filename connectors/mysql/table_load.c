@@ -63,12 +63,14 @@ weir_status mysql_table_find_change(const mysql_table *table, mysql_client *clie
                                     weir_error *err) {
     WEIR_TRY(query_columns(table, client, err));
     *changed = NULL;
-    for (uint32_t i = 0; i < table->column_count && !*changed; i++) {
+    for (uint32_t i = 0; i < table->column_count; i++) {
         const mysql_column *column = &table->columns[i];
         MYSQL_ROW row = mysql_client_row(client);
         if (!row || strcmp(row[COLUMN_NAME], column->name) || strcmp(row[COLUMN_TYPE], column->type) ||
-            strcmp(row[COLUMN_COLLATION], column->collation))
+            strcmp(row[COLUMN_COLLATION], column->collation)) {
             *changed = column;
+            break;
+        }
     }
     return WEIR_OK;
 }

@@ -23,7 +23,7 @@ typedef struct {
 void cdc_sieve_init(cdc_sieve *sieve, cdc_output *output, const cdc_work *split);
 void cdc_sieve_free(cdc_sieve *sieve);
 /* A binlog_listener's handle. */
-weir_status cdc_sieve_add(void *sieve, const binlog_change *change, weir_error *err);
+weir_status cdc_sieve_add(void *self, const binlog_change *change, weir_error *err);
 /* Empties the queue into the output. */
 weir_status cdc_sieve_flush(cdc_sieve *sieve, weir_error *err);
 

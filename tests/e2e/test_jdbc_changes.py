@@ -15,8 +15,9 @@ WRITERS = "pg_stat_activity WHERE datname = current_database() AND application_n
 
 def start(weir, source, target, script, parallelism=4):
     """Returns once the job has copied the table and follows the log."""
-    job = weir.start_script("SET 'restart-strategy.exponential-delay.initial-backoff' = '50ms';\n" + script,
-                            "-p", str(parallelism))
+    job = weir.start_script(
+        "SET 'restart-strategy.exponential-delay.initial-backoff' = '50ms';\n" + script, "-p", str(parallelism)
+    )
     wait_until(lambda: target.count("t") == source.count("t"), "the snapshot", watch=[job])
     return job
 
@@ -56,7 +57,9 @@ def test_keys_move_onto_each_other(weir, source, target, connector, unique):
 
 @both_connectors
 def test_the_targets_key_differs_from_the_sources(weir, source, target, connector):
-    source.execute("CREATE TABLE t (id INT PRIMARY KEY, d DATE); INSERT INTO t SELECT seq, '2024-01-01' FROM seq_1_to_9")
+    source.execute(
+        "CREATE TABLE t (id INT PRIMARY KEY, d DATE); INSERT INTO t SELECT seq, '2024-01-01' FROM seq_1_to_9"
+    )
     target.execute("CREATE TABLE t (id int, d date, PRIMARY KEY (d, id))")
     columns = "id INT, d DATE, PRIMARY KEY ({}) NOT ENFORCED"
     script = sink(target, columns.format("id, d"), connector) + follow(source, columns.format("id"))
@@ -89,13 +92,14 @@ def test_a_key_changes_its_case(weir, source, target, connector):
 
 
 @both_connectors
-def test_stale_statistics_do_not_slow_changes(weir, source, target, connector):
+@pytest.mark.parametrize("key", ["a, b", "b, a", "b"])
+def test_stale_statistics_do_not_slow_changes(weir, source, target, connector, key):
     """A plan that compared each row with each key would take minutes here."""
-    table = "CREATE TABLE t (a INT, b INT, v INT, PRIMARY KEY (a, b))"
+    table = f"CREATE TABLE t (a INT, b INT, v INT, PRIMARY KEY ({key}))"
     source.execute(f"{table}; INSERT INTO t SELECT 1, seq, 0 FROM seq_1_to_50000")
     target.execute(f"{table} WITH (autovacuum_enabled = off); INSERT INTO t VALUES (0, 0, 0); DELETE FROM t")
     target.execute("ANALYZE t")
-    columns = "a INT, b INT, v INT, PRIMARY KEY (a, b) NOT ENFORCED"
+    columns = f"a INT, b INT, v INT, PRIMARY KEY ({key.replace('b, a', 'a, b')}) NOT ENFORCED"
     job = start(weir, source, target, sink(target, columns, connector) + follow(source, columns), parallelism=1)
     source.execute("UPDATE t SET v = 1 WHERE b > 25000; DELETE FROM t WHERE b <= 25000")
     wait_for_rows(job, target, "SELECT v, count(*) FROM t GROUP BY v", [(1, 25000)])
@@ -138,7 +142,7 @@ def test_a_deadlock_restarts_the_job(weir, source, target):
     # The writer takes row 1 and waits at row 2 until the rival, which holds row 3, has asked for row 1.
     with target.session() as gate, target.session() as rival, ThreadPoolExecutor() as pool:
         gate.execute("BEGIN; SELECT FROM t WHERE id = 2 FOR UPDATE")
-        rival.execute("RESET ROLE; SET deadlock_timeout = '1h'; BEGIN; SELECT FROM t WHERE id = 3 FOR UPDATE")
+        rival.execute("SET ROLE NONE; SET deadlock_timeout = '1h'; BEGIN; SELECT FROM t WHERE id = 3 FOR UPDATE")
         source.execute("UPDATE t SET v = 'new'")
         wait_for_waiters(1)
         pool.submit(rival.execute, "SELECT FROM t WHERE id = 1 FOR UPDATE; COMMIT")

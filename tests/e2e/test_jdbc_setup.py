@@ -1,5 +1,6 @@
 """Names, URLs, and what a job is told when its target is not as the script says."""
 
+import shlex
 import socket
 import struct
 import subprocess
@@ -128,8 +129,10 @@ def test_tls(weir):
     with PostgreSQL("--fsync=off") as server:
         data = server.directory / "data"
         subprocess.run(
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=127.0.0.1 "
-            "-keyout server.key -out server.crt".split(),
+            shlex.split(
+                "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=127.0.0.1 "
+                "-keyout server.key -out server.crt"
+            ),
             cwd=data,
             user=data.stat().st_uid,
             check=True,

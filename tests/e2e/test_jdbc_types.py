@@ -39,7 +39,7 @@ COLUMNS = [
     ("DECIMAL(38, 38)", "numeric", same("0." + NINES, "-0." + "0" * 37 + "1")),
     ("DECIMAL(10, 4)", "numeric(10, 2)", [("-1.2300", "-1.23")]),
     ("DECIMAL(22, 2)", "bigint", [("9223372036854775807.00", "9223372036854775807")]),
-    ("STRING", "text", same("a\tb", "a\nb", "a\r", "it's \"so\"", "a\\", "\\N", "", "NULL", "\\.", "{a,b}", " 水坝🌊 ")),
+    ("STRING", "text", same("a\tb", "a\nb", "a\r", 'it\'s "so"', "a\\", "\\N", "", "NULL", "\\.", "{a,b}", " 水坝🌊 ")),
     ("STRING", "varchar(2)", same("水坝", "a ")),
     ("STRING", "char(4)", [("ab", "ab"), ("abcd  ", "abcd")]),
     ("STRING", "code", same("abc")),

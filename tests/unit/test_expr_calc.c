@@ -101,7 +101,7 @@ static void test_damaged_programs_are_refused_or_safe(void **state) {
     assert_int_equal(calc_open(node->program, node->schema, node->schema, zone, &c, &err), WEIR_INVALID);
 
     uint64_t seed = 1;
-    for (int round = 0; round < 20000; round++) {
+    for (int round = 0; round < 20000 && node->program.size; round++) {
         weir_buffer damaged = {0};
         weir_buffer_append(&damaged, node->program.data, node->program.size);
         damaged.data[unit_random(&seed) % damaged.size] = (uint8_t)(unit_random(&seed) % (round % 2 ? 256 : 20));

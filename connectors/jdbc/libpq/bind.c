@@ -131,15 +131,15 @@ static weir_status missing_index(const libpq_session *session, weir_error *err) 
 }
 
 static weir_status bind_indexes(libpq_session *session, weir_error *err) {
-    bool found = false;
     for (uint32_t i = 0; i < session->table.index_count; i++) {
         const pg_index *index = &session->table.indexes[i];
         /* An index that includes the whole key cannot set rows of different keys against each other. */
         bool covers = covers_key(session, index);
-        found |= covers && index->identifies && index->count == declared(session)->rows_key.count;
+        if (covers && index->identifies && index->count == declared(session)->rows_key.count)
+            session->leading_column = index->numbers[0];
         session->base.single_writer |= !covers;
     }
-    return found ? WEIR_OK : missing_index(session, err);
+    return session->leading_column ? WEIR_OK : missing_index(session, err);
 }
 
 /* Two spellings of one key would go to different writers, which could then overtake each other. */

@@ -15,7 +15,8 @@ typedef struct {
     const pg_column **columns;
     pg_conversion *conversions;
     weir_key all_columns;
-    bool merges_keys; /* the table may hold two of the job's keys equal */
+    int32_t leading_column; /* the number of the first column in the key's index */
+    bool merges_keys;       /* the table may hold two of the job's keys equal */
 
     /* Parameters are arrays, one for each column in upsert_sql, and one for each of the key's in the other two. */
     const char *upsert_sql, *delete_sql, *lookalike_sql, *copy_sql;

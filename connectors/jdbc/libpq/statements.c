@@ -29,7 +29,8 @@ static const char *rows_query(libpq_session *session, weir_key fields) {
 }
 
 /* Statistics that call a grown table empty make the planner read all of it, in the order of its index, and compare
- * each row with every incoming one. It sees no use for that order in `= ANY (ARRAY[x])`, and so looks each key up. */
+ * each row with every incoming one. It sees no use for that order in `= ANY (ARRAY[x])`, and so looks each key up.
+ * Only the index's first column gets that form: a later one would become a filter on all rows that share the first. */
 typedef enum { PLAIN_MATCH, MATCH_BY_LOOKUP } match_form;
 
 static const char *keys_match(libpq_session *session, weir_key key, match_form form) {
@@ -39,7 +40,7 @@ static const char *keys_match(libpq_session *session, weir_key key, match_form f
         weir_buffer_printf(&sql, "%st.%s", i ? " AND " : "", column->quoted);
         /* A domain over an enum has no operators. The cast costs nothing, and leaves the index usable. */
         if (column->is_domain) weir_buffer_printf(&sql, "::%s", column->base_type);
-        if (form == MATCH_BY_LOOKUP && !column->is_array)
+        if (form == MATCH_BY_LOOKUP && column->number == session->leading_column && !column->is_array)
             weir_buffer_printf(&sql, " %s ANY (ARRAY[s.%s])", column->equals, column->quoted);
         else
             weir_buffer_printf(&sql, " %s s.%s", column->equals, column->quoted);

@@ -113,9 +113,14 @@ static const pg_column *probe_columns(libpq_session *session, fold_rows row, con
     weir_key fields = weir_row_kind_adds(weir_batch_kind(row.batch, row.rows[0]))
                           ? session->all_columns
                           : session->base.context->table->rows_key;
+    /* A cast would cut text that is too long, where reading it from JSON refuses it. */
+    bool too_long = strcmp(sqlstate, "22001") == 0;
     for (uint32_t i = 0; i < fields.count; i++) {
         const pg_column *column = session->columns[fields.columns[i]];
-        char *sql = weir_format("SELECT unnest($1::text[])::%s", column->declared_type);
+        char *sql = too_long ? weir_format("SELECT v::text FROM unnest($1::text[]) x, "
+                                           "json_to_record(json_build_object('v', x)) r(v %s)",
+                                           column->declared_type)
+                             : weir_format("SELECT unnest($1::text[])::%s", column->declared_type);
         weir_error ignored;
         weir_status status = run_with_rows(session, sql, row, (weir_key){&fields.columns[i], 1}, NULL, &ignored);
         free(sql);
