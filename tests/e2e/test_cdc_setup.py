@@ -1,0 +1,130 @@
+"""A source that cannot be captured gives one error, with its remedy, before any row is read."""
+
+import pytest
+
+from harness import MariaDB, free_port
+from sources import ID_AND_TEXT, SNAPSHOT_ONLY, TABLE, global_settings, query, wait_for_changes
+
+
+def assert_refused(weir, script, cause, remedy, status=1):
+    job = weir.run(script, status=status)
+    assert job.stderr.count("error: ") == 1
+    error, _, hint = job.stderr.partition("\nhint: ")
+    assert cause in error
+    assert remedy in hint
+    assert job.stdout == ""
+    return job
+
+
+@pytest.mark.parametrize(
+    ("options", "cause", "remedy"),
+    [
+        ({"password": "hunter2"}, "Access denied for user 'weir'", "user name and password"),
+        ({"database-name": "nowhere"}, "cannot find a database that matches 'nowhere'", "'database-name'"),
+        ({"table-name": "tabel"}, "cannot find a table that matches 'tabel'", "Did you mean 'table'?"),
+        ({"table-name": "t.*"}, "cannot merge several tables", "Declare each table"),
+        ({"table-name": "t' OR '1' = '1"}, "cannot find a table", "'table-name'"),
+        ({"table-name": "heap"}, "has no primary key", "Add a primary key"),
+        ({"table-name": "isam"}, "MyISAM offers no consistent snapshot", "ENGINE = InnoDB"),
+        ({"table-name": "shown"}, "whose type is VIEW", "ordinary table"),
+        ({"jdbc.properties.useSSL": "true"}, "does not support TLS", "Turn TLS on"),
+    ],
+)
+def test_options_that_the_server_refutes(weir, source, options, cause, remedy):
+    source.execute(f"""
+        {TABLE}; CREATE TABLE `table` LIKE t; CREATE TABLE heap (id INT, v TEXT); CREATE VIEW shown AS SELECT * FROM t;
+        CREATE TABLE isam (id INT PRIMARY KEY, v TEXT) ENGINE = MyISAM
+    """)
+    assert "hunter2" not in assert_refused(weir, query(source, options=options), cause, remedy).stderr
+
+
+def test_an_unreachable_server(weir, source):
+    port = free_port()
+    assert_refused(weir, query(source, options={"port": port}), f"127.0.0.1:{port}", "Check the host and port")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause", "remedy"),
+    [
+        ({"hostnme": "db"}, "unknown option 'hostnme' for connector 'mysql-cdc'", "Did you mean 'hostname'?"),
+        ({"username": None}, "'username'", "'username'"),
+        ({"server-id": "9-5"}, "option 'server-id'", "5400-5404"),
+        ({"scan.startup.mode": "timestamp"}, "option 'scan.startup.mode'", "'initial'"),
+        ({"debezium.skipped.operations": "d"}, "debezium.skipped.operations", "Remove it"),
+        ({"server-time-zone": "Mars/Olympus"}, "Mars/Olympus", "Asia/"),
+    ],
+)
+def test_options_that_are_wrong_in_themselves(weir, source, options, cause, remedy):
+    assert assert_refused(weir, query(source, options=options), cause, remedy, status=2).stderr.startswith("job.sql:")
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause", "remedy"),
+    [
+        ("id INT, nmae STRING", 'has no column "nmae"', 'Did you mean "name"?'),
+        ("id INT, name DATE", "as DATE: its type is text", "matching type"),
+        ("id INT, place STRING", "its type is point", "Leave the column out"),
+        ("id INT, name STRING, PRIMARY KEY (name) NOT ENFORCED", "is not unique", "Declare the source's primary key"),
+        ("id FLOAT, PRIMARY KEY (id) NOT ENFORCED", "is not unique as FLOAT", "rounds nothing away"),
+    ],
+)
+def test_columns_that_do_not_fit(weir, source, columns, cause, remedy):
+    source.execute("CREATE TABLE t (id INT PRIMARY KEY, name TEXT, place POINT)")
+    assert_refused(weir, query(source, columns), cause, remedy)
+
+
+@pytest.mark.parametrize(
+    ("granted", "cause", "remedy"),
+    [
+        ("REPLICATION SLAVE, REPLICATION CLIENT", "cannot find a database", "SELECT privilege"),
+        ("INSERT, REPLICATION SLAVE, REPLICATION CLIENT", "SELECT command denied", "GRANT SELECT ON"),
+        ("SELECT, REPLICATION CLIENT", "cannot read the binlog", "GRANT REPLICATION SLAVE"),
+        ("SELECT, REPLICATION SLAVE", "Access denied", "GRANT REPLICATION CLIENT"),
+    ],
+)
+def test_a_missing_privilege(weir, source, granted, cause, remedy):
+    source.execute(f"{TABLE}; CREATE OR REPLACE USER lesser IDENTIFIED BY 'weir'; GRANT {granted} ON *.* TO lesser")
+    assert_refused(weir, query(source, options={"username": "lesser"}), cause, remedy)
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "wanted"),
+    [("binlog_format", "MIXED", "ROW"), ("binlog_format", "STATEMENT", "ROW"), ("binlog_row_image", "MINIMAL", "FULL")],
+)
+def test_a_log_without_whole_rows(weir, mariadb, source, setting, value, wanted):
+    source.execute(TABLE)
+    with global_settings(mariadb, **{setting: value}):
+        assert_refused(weir, query(source), f"its {setting} is not {wanted}", f"Set {setting} = {wanted}")
+
+
+@pytest.mark.parametrize(
+    ("option", "cause", "remedy"),
+    [("--skip-log-bin", "its binlog is off", "log_bin"), ("--binlog-ignore-db=db1", "leaves out", "binlog_ignore_db")],
+)
+def test_a_server_that_does_not_log_the_table(weir, option, cause, remedy):
+    with MariaDB(option) as server:
+        source = server.create_database()
+        source.execute(TABLE)
+        assert_refused(weir, query(source), cause, remedy)
+
+
+def test_names_stay_text(weir, source):
+    source.execute("CREATE TABLE `a``b 'c$` (`select` INT PRIMARY KEY, `名 字` TEXT)")
+    source.execute("INSERT INTO `a``b 'c$` VALUES (1, 'x')")
+    job = weir.start_script(query(source, "`select` INT, `名 字` STRING", {"table-name": "a`b 'c$"}))
+    wait_for_changes(job, 1)
+    source.execute("DELETE FROM `a``b 'c$`")
+    assert wait_for_changes(job, 2) == [("+I", ["1", "x"]), ("-D", ["1", "x"])]
+
+
+def test_what_is_ignored_or_missed_brings_a_warning(weir, source):
+    source.execute("""
+        CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1);
+        CREATE TABLE t (id INT PRIMARY KEY REFERENCES parent (id) ON DELETE CASCADE, v TEXT);
+        INSERT INTO t VALUES (1, '')
+    """)
+    job = weir.start_script(query(source, ID_AND_TEXT, {"debezium.max.queue.size": "9"}))
+    wait_for_changes(job, 1)
+    assert "option 'debezium.max.queue.size' of table \"src\" is ignored" in job.stderr
+    assert "foreign key with ON DELETE CASCADE" in job.stderr
+    assert "CASCADE" not in weir.run(query(source, options=SNAPSHOT_ONLY)).stderr

@@ -1,0 +1,132 @@
+"""A value reads the same from the snapshot and from the binlog, and one that does not fit stops the job."""
+
+import pytest
+
+from sources import SNAPSHOT_ONLY, global_settings, query, wait_for_changes
+
+
+def same(*texts):
+    return [(text, text) for text in texts]
+
+
+# The source's type, the declared type, and pairs of a stored value and how it reads.
+CASES = [
+    ("TINYINT", "TINYINT", same("-128", "127", "0")),
+    ("TINYINT UNSIGNED", "SMALLINT", same("255", "128")),
+    ("TINYINT(1)", "BOOLEAN", [(0, "FALSE"), (1, "TRUE"), (-3, "TRUE")]),
+    ("TINYINT(1)", "TINYINT", same("7")),
+    ("SMALLINT", "SMALLINT", same("-32768", "32767")),
+    ("SMALLINT UNSIGNED", "INT", same("65535")),
+    ("MEDIUMINT", "INT", same("-8388608", "8388607", "-1")),
+    ("MEDIUMINT UNSIGNED", "INT", same("16777215")),
+    ("INT", "INT", same("-2147483648", "2147483647")),
+    ("INT(6) UNSIGNED ZEROFILL", "BIGINT", same("4294967295", "7")),
+    ("BIGINT", "BIGINT", same("-9223372036854775808", "9223372036854775807")),
+    ("BIGINT UNSIGNED", "DECIMAL(20, 0)", same("18446744073709551615", "9223372036854775808")),
+    ("BIGINT UNSIGNED", "STRING", same("18446744073709551615")),
+    ("FLOAT", "FLOAT", [(16777216, "1.6777216E7"), ("1.1", "1.1"), ("-3.40282e38", "-3.40282E38")]),
+    ("DOUBLE", "DOUBLE", same("0.1", "1.7976931348623157E308", "-2.2250738585072014E-308")),
+    ("DECIMAL(5, 2)", "DECIMAL(5, 2)", same("-999.99", "0.00", "-0.01", "100.10")),
+    ("DECIMAL(9, 9)", "DECIMAL(9, 9)", same("-0.000000001", "0.999999999")),
+    ("DECIMAL(38, 10)", "DECIMAL(38, 10)", same("-" + "9" * 28 + "." + "9" * 10, "1000000000.0000000001")),
+    ("DECIMAL(65, 30)", "STRING", same("-" + "1234567" * 5 + "." + "0123456789" * 3)),
+    ("DECIMAL(6, 2) ZEROFILL", "DECIMAL(10, 4)", [("1.5", "1.5000")]),
+    ("BIT(1)", "BOOLEAN", [(0, "FALSE"), (1, "TRUE")]),
+    ("BIT(12)", "BINARY(2)", [(0xABC, "x'0abc'")]),
+    ("BIT(64)", "BINARY(8)", [(2**64 - 2, "x'fffffffffffffffe'")]),
+    ("YEAR", "INT", [(1901, "1901"), (2155, "2155"), (0, "0")]),
+    ("CHAR(5)", "STRING", [("ab  ", "ab"), ("", ""), (" é", " é")]),
+    ("CHAR(255)", "STRING", same("🌊" * 255)),
+    ("VARCHAR(20)", "VARCHAR(20)", same("", "a ", "a\0b\n\\'", "水坝🌊")),
+    ("VARCHAR(300)", "STRING", same("é" * 300)),
+    ("VARCHAR(9) CHARACTER SET latin1", "STRING", same("größe €")),
+    ("VARCHAR(9) CHARACTER SET gbk", "STRING", same("数据同步")),
+    ("TINYTEXT", "STRING", same("t" * 255)),
+    ("MEDIUMTEXT", "STRING", same("m" * 70_000)),
+    ("JSON", "STRING", same('{"b": 1,  "a": [null]}')),
+    ("ENUM('a', 'it''s', 'x,y', '🌊')", "STRING", same("a", "it's", "x,y", "🌊")),
+    ("SET('r', 'w', 'x')", "STRING", [("x,r", "r,x"), ("", "")]),
+    ("BINARY(4)", "BINARY(4)", [(b"\1", "x'01000000'"), (b"", "x'00000000'"), (b"abc ", "x'61626320'")]),
+    ("VARBINARY(4)", "BYTES", [(b"\xff\0", "x'ff00'"), (b"", "x''")]),
+    ("LONGBLOB", "BYTES", [(bytes(range(256)), f"x'{bytes(range(256)).hex()}'")]),
+    ("DATE", "DATE", [*same("0001-01-01", "1582-10-10", "9999-12-31"), ("0000-00-00", None)]),
+    ("TIME", "TIME(0)", same("00:00:00", "23:59:59")),
+    ("TIME(3)", "TIME(3)", same("12:00:00.001")),
+    ("TIME(2)", "STRING", same("-838:59:59.99", "-00:00:00.01", "100:00:00.50")),
+    ("TIME(6)", "STRING", same("-00:00:01.000001")),
+    ("DATETIME", "TIMESTAMP(0)", [*same("1000-01-01 00:00:00", "9999-12-31 23:59:59"), ("2024-00-10", None)]),
+    ("DATETIME(1)", "TIMESTAMP(1)", same("1969-12-31 23:59:59.9")),
+    ("DATETIME(6)", "TIMESTAMP(6)", same("2024-03-31 02:30:00.000001")),
+    ("TIMESTAMP(4) NULL", "TIMESTAMP_LTZ(4)", same("1970-01-01 00:00:01.0000", "2038-01-19 03:14:07.9999")),
+    ("TIMESTAMP NULL", "TIMESTAMP(0)", [("2024-07-01 00:00:00", "2024-07-01 08:00:00"), (0, None)]),
+]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"log_bin_compress": 1, "log_bin_compress_min_len": 10, "binlog_checksum": "NONE"},
+        {"binlog_row_metadata": "FULL"},
+    ],
+    ids=["defaults", "compressed", "full metadata"],
+)
+def test_snapshot_and_binlog_agree(weir, mariadb, source, settings):
+    count = max(len(values) for _, _, values in CASES) + 1
+    pairs = [[values[row] if row < len(values) else (None, None) for _, _, values in CASES] for row in range(count)]
+
+    def insert(first_id):
+        for row in range(count):
+            marks = ", ".join(["%s"] * len(CASES))
+            source.execute(f"INSERT INTO t VALUES ({first_id + row}, {marks})", [stored for stored, _ in pairs[row]])
+
+    def changes(op, first_id):
+        return [(op, [str(first_id + row), *(shown for _, shown in pairs[row])]) for row in range(count)]
+
+    with global_settings(mariadb, **settings):
+        stored = ", ".join(f"c{i} {case[0]}" for i, case in enumerate(CASES))
+        source.execute(f"CREATE TABLE t (id INT PRIMARY KEY, {stored}) ROW_FORMAT = DYNAMIC")
+        insert(0)
+        declared = ", ".join(f"c{i} {case[1]}" for i, case in enumerate(CASES))
+        job = weir.start_script(query(source, f"id INT, {declared}", {"server-time-zone": "Asia/Shanghai"}))
+        assert wait_for_changes(job, count) == changes("+I", 0)
+        insert(100)
+        source.execute("DELETE FROM t WHERE id < 100")
+        assert wait_for_changes(job, 3 * count)[count:] == changes("+I", 100) + changes("-D", 0)
+        assert job.stop() == 0
+
+
+def test_columns_bind_by_name_and_others_are_stepped_over(weir, source):
+    source.execute("""
+        CREATE TABLE t (p POINT, `Größe` INT, u UUID, z TEXT COMPRESSED, id INT PRIMARY KEY, g INT AS (id * 2) STORED);
+        INSERT INTO t VALUES (POINT(1, 2), 5, UUID(), REPEAT('z', 999), 1, DEFAULT)
+    """)
+    job = weir.start_script(query(source, "g INT, ID INT, `größe` INT"))
+    wait_for_changes(job, 1)
+    source.execute("INSERT INTO t VALUES (POINT(3, 4), 6, UUID(), REPEAT('y', 999), 2, DEFAULT)")
+    assert wait_for_changes(job, 2) == [("+I", ["2", "1", "5"]), ("+I", ["4", "2", "6"])]
+
+
+@pytest.mark.parametrize(
+    ("stored", "declared", "good", "bad", "reason"),
+    [
+        ("INT UNSIGNED", "INT", "1", "2147483648", "2147483648 is out of range"),
+        ("DECIMAL(9, 2)", "DECIMAL(4, 2)", "1", "100", "100.00 is out of range"),
+        ("VARCHAR(9)", "VARCHAR(3)", "'abc'", "'abcd'", "'abcd' is too long"),
+        ("VARBINARY(9)", "STRING", "'a'", "x'ff'", "x'ff' is not valid UTF-8"),
+        ("TIME", "TIME", "'1:00'", "'24:00'", "24:00:00 is not a time of day"),
+        ("DATE", "DATE NOT NULL", "'2024-01-01'", "'0000-00-00'", "is a zero date"),
+        ("INT", "INT NOT NULL", "1", "NULL", "NULL is not allowed"),
+    ],
+)
+def test_a_value_that_does_not_fit_is_named(weir, source, stored, declared, good, bad, reason):
+    source.execute(f"CREATE TABLE t (id INT PRIMARY KEY, v {stored}); INSERT INTO t VALUES (1, {good})")
+    from_log = weir.start_script(query(source, f"id INT, v {declared}"))
+    wait_for_changes(from_log, 1)
+    source.execute(f"INSERT INTO t VALUES (7, {bad})")
+    from_snapshot = weir.start_script(query(source, f"id INT, v {declared}", SNAPSHOT_ONLY))
+    for job in (from_log, from_snapshot):
+        job.check(1)
+        assert f'column "v" of table `{source.name}`.`t` as ' in job.stderr
+        assert "in the row with id=7: " in job.stderr
+        assert reason in job.stderr
