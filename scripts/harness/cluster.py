@@ -24,6 +24,11 @@ class Cluster:
         self.start_jobmanager()
         for _ in range(taskmanagers):
             self.add_taskmanager(slots=slots)
+        wait_until(
+            lambda: self.jobmanager.stderr.count(" joined ") >= taskmanagers,
+            "the TaskManagers to join",
+            watch=[self.jobmanager, *self.taskmanagers],
+        )
 
     def start_jobmanager(self) -> None:
         """Also starts it again, with the same address and state."""
