@@ -1,0 +1,162 @@
+/* The parts of the fixtures that no end-to-end test can resume, because they name a binlog that is gone. */
+#include <glob.h>
+#include <libgen.h>
+
+#include "cli/commands.h"
+#include "common/chains.h"
+#include "common/state.h"
+#include "connectors/mysql_cdc/work.h"
+#include "jobmanager/sealed_file.h"
+#include "jobmanager/store.h"
+#include "taskmanager/keyed_state.h"
+#include "taskmanager/row_codec.h"
+#include "unit.h"
+
+typedef struct {
+    job_record record;
+    graph graph;
+    weir_buffer handles;
+} stored_job;
+
+static void read_sealed(const char *folder, const char *name, sealed_kind kind, weir_buffer *contents) {
+    weir_error err;
+    assert_ok(sealed_file_read(folder, name, kind, contents, &err), &err);
+}
+
+static void load(const char *name, stored_job *job) {
+    glob_t found;
+    assert_int_equal(glob(FIXTURE_DIR "/state-1/jobs/*/checkpoint-*", 0, NULL, &found), 0);
+    *job = (stored_job){0};
+    for (size_t i = 0; i < found.gl_pathc && strcmp(job->record.status.name, name) != 0; i++) {
+        char *file = basename(found.gl_pathv[i]), *folder = dirname(found.gl_pathv[i]);
+        weir_buffer encoded = {0};
+        record_free(&job->record);
+        job->handles.size = 0;
+        read_sealed(folder, "record", (sealed_kind){"weir job", RECORD_FORMAT}, &encoded);
+        assert_true(record_decode(weir_buffer_view(&encoded), &job->record));
+        read_sealed(folder, file, (sealed_kind){"weir checkpoint", CHECKPOINT_FORMAT}, &job->handles);
+        weir_buffer_free(&encoded);
+    }
+    globfree(&found);
+    assert_string_equal(job->record.status.name, name);
+    weir_error err;
+    assert_ok(graph_decode(weir_buffer_view(&job->record.graph), &job->graph, &err), &err);
+}
+
+static void unload(stored_job *job) {
+    graph_free(&job->graph);
+    record_free(&job->record);
+    weir_buffer_free(&job->handles);
+}
+
+static void read_cdc_work(const stored_job *job, state_kind kind, cdc_work *work) {
+    state_handle handle;
+    weir_error err;
+    assert_true(state_next_of(&(unpacker){.input = weir_buffer_view(&job->handles)}, "source:src", kind, &handle));
+    assert_ok(cdc_work_unpack(handle.data, work, &err), &err);
+    assert_string_equal(work->table.sql, "`shop`.`t`");
+    assert_string_equal(work->table.columns[1].labels[1].data, "even");
+    assert_string_equal(work->log_name, "binlog");
+    assert_int_equal(work->mark.restart.file, 1);
+}
+
+static void a_snapshot_has_its_chunks(void **state) {
+    (void)state;
+    stored_job job;
+    cdc_work work;
+    load("snapshot", &job);
+    assert_true(record_has_hook(&job.record, "sink:dst", HOOK_ABORT));
+    read_cdc_work(&job, STATE_ENUMERATOR, &work);
+    assert_int_equal(work.kind, CDC_STATE_SNAPSHOT);
+    assert_true(work.chunk_count >= 2 && work.chunks[1].unread);
+    assert_int_equal(work.chunks[1].end->integer, 5);
+    assert_int_equal(work.chunks[1].position.offset, work.mark.done.offset);
+    cdc_work_free(&work);
+    unload(&job);
+}
+
+static void a_log_reader_has_its_place(void **state) {
+    (void)state;
+    stored_job job;
+    cdc_work work;
+    load("log", &job);
+    read_cdc_work(&job, STATE_SPLIT, &work);
+    assert_int_equal(work.kind, CDC_SPLIT_LOG);
+    assert_int_equal(work.chunk_count, 0);
+    assert_true(work.mark.file_created > 0);
+    cdc_work_free(&work);
+    unload(&job);
+}
+
+/* Finds the rows as the operator does, so that the hash, the key groups and the rows' form are all pinned. */
+static void keyed_state_is_found_by_its_key(void **state) {
+    (void)state;
+    stored_job job;
+    load("log", &job);
+    const graph_node *node = job.graph.nodes;
+    while (node->kind != GRAPH_MATERIALIZE) node++;
+    keyed_state restored = {0};
+    unpacker handles = {.input = weir_buffer_view(&job.handles)};
+    for (state_handle handle; state_next_of(&handles, node->id, STATE_KEY_GROUP, &handle);) {
+        unpacker in = {.input = handle.data};
+        assert_int_equal(unpack_uint(&(unpacker){.input = unpack_bytes(&in)}), 1);
+        keyed_state_restore(&restored, handle.index, &in);
+        assert_true(unpack_done(&in));
+    }
+
+    weir_batch odd;
+    weir_buffer key = {0}, rows = {0};
+    weir_batch_init(&odd, node->schema);
+    for (uint32_t row = 0; row < 2; row++) {
+        weir_column_append_int(&odd.columns[0], 2 * row + 1);
+        weir_column_append_bytes(&odd.columns[1], "odd", 3);
+        weir_batch_end_row(&odd, WEIR_INSERT);
+        row_encode(&rows, &odd, row);
+    }
+    uint64_t hashes[2];
+    weir_batch_hash(&odd, node->inputs[0].key, hashes);
+    row_encode_key(&key, &odd, 0, node->inputs[0].key);
+    weir_bytes live = keyed_state_get(&restored, chains_key_group(hashes[0]), weir_buffer_view(&key));
+    assert_true(weir_bytes_equal(live, weir_buffer_view(&rows)));
+
+    weir_buffer_free(&key);
+    weir_buffer_free(&rows);
+    weir_batch_free(&odd);
+    keyed_state_free(&restored);
+    unload(&job);
+}
+
+/* A plan comes from whoever reaches the JobManager's port. */
+static void a_damaged_plan_is_refused_or_harmless(void **state) {
+    (void)state;
+    stored_job job;
+    load("log", &job);
+    weir_buffer *plan = &job.record.graph;
+    graph g;
+    weir_error err;
+    uint64_t seed = 7;
+    for (size_t size = 0; size < plan->size; size++) {
+        assert_int_equal(graph_decode((weir_bytes){plan->data, size}, &g, &err), WEIR_INVALID);
+        graph_free(&g);
+        uint8_t original = plan->data[size];
+        for (int round = 0; round < 8; round++) {
+            plan->data[size] = (uint8_t)(unit_random(&seed) % (round % 2 ? 256 : 8));
+            if (graph_decode(weir_buffer_view(plan), &g, &err) == WEIR_OK)
+                assert_in_range(chains_task_count(&g), 1, g.node_count * WEIR_MAX_PARALLELISM);
+            graph_free(&g);
+        }
+        plan->data[size] = original;
+    }
+    unload(&job);
+}
+
+int main(void) {
+    connectors_register_builtin();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_snapshot_has_its_chunks),
+        cmocka_unit_test(a_log_reader_has_its_place),
+        cmocka_unit_test(keyed_state_is_found_by_its_key),
+        cmocka_unit_test(a_damaged_plan_is_refused_or_harmless),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
