@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from .process import Process, free_port
+from .process import HOST, Process, free_port
 from .waiting import wait_until
 
 # The account that Weir uses.
@@ -91,6 +91,13 @@ class Server(abc.ABC):
         name = name or f"db{next(self._numbers)}"
         self.admin.execute(self._create_database_sql(name))
         return Database(self, name)
+
+    def make_certificate(self) -> Path:
+        """Signed by itself, for HOST. It and its key are server.crt and server.key in the data directory."""
+        files = ["-keyout", "data/server.key", "-out", "data/server.crt"]
+        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
+        self._spawn(["openssl", "req", "-x509", *key, "-subj", f"/CN={HOST}", *files]).check()
+        return self.directory / "data/server.crt"
 
     def _spawn(self, command: Sequence[str]) -> Process:
         process = Process(command, self.directory, user=self._user, kill_signal=self._kill_signal)

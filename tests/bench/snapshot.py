@@ -4,6 +4,7 @@ import contextlib
 import functools
 import shlex
 import sys
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from harness.database import PASSWORD, USER, Row
 from harness.process import HOST
 
 from .race import Benchmark
+
+STALL_SECONDS = 20
 
 # Millions of rows are too many to compare here after every run, so each server sums a hash of every row's text.
 _ROW_HASH = {
@@ -35,6 +38,14 @@ def start_pipe(source: Database, target: Database, directory: Path) -> Process:
     write += [f"--dbname=postgresql://{USER}:{PASSWORD}@{HOST}:{target.port}/{target.name}"]
     write += ["--command=COPY orders FROM STDIN"]
     return Process(["bash", "-o", "pipefail", "-c", f"{shlex.join(read)} | {shlex.join(write)}"], directory)
+
+
+def start_stalled(weir: Weir, sql: str, target: Database) -> Process:
+    """The peak memory of this run shows whether rows pile up while the target takes none."""
+    rival = target.connect()
+    rival.cursor().execute("BEGIN; LOCK orders IN SHARE MODE")
+    threading.Timer(STALL_SECONDS, rival.close).start()
+    return weir.start_script(sql, "-p", "4")
 
 
 @contextlib.contextmanager
@@ -62,6 +73,9 @@ def prepare(weir: Weir, rows: int) -> Iterator[Benchmark]:
             for parallelism in ("1", "4"):
                 name = f"Weir, {connector}, parallelism {parallelism}"
                 contenders[name] = functools.partial(weir.start_script, sql, "-p", parallelism)
+        stalled = ORDERS.sync_script(source, target, cdc={"scan.startup.mode": "snapshot"})
+        name = f"Weir, jdbc, parallelism 4, target locked for {STALL_SECONDS} s"
+        contenders[name] = functools.partial(start_stalled, weir, stalled, target)
 
         versions = [database.value("SELECT VERSION()") for database in (source, target)]
         servers = f"MariaDB {versions[0].partition('-')[0]} into PostgreSQL {versions[1].split()[1]}"

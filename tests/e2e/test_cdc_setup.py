@@ -108,6 +108,22 @@ def test_a_server_that_does_not_log_the_table(weir, option, cause, remedy):
         assert_refused(weir, query(source), cause, remedy)
 
 
+def test_tls(weir):
+    with MariaDB() as server:
+        certificate = server.make_certificate()
+        server.stop()
+        server.options += [f"--ssl-cert={certificate}", f"--ssl-key={certificate.with_suffix('.key')}"]
+        server.start()
+        source = server.create_database()
+        source.execute(f"ALTER USER weir REQUIRE SSL; {TABLE}; INSERT INTO t VALUES (1, 'a')")
+        untrusted = query(source, options={"jdbc.properties.sslMode": "VERIFY_IDENTITY"})
+        assert_refused(weir, untrusted, "certificate", "serverSslCert")
+        job = weir.start_script(query(source, options={"jdbc.properties.serverSslCert": certificate}))
+        wait_for_changes(job, 1)
+        source.execute("INSERT INTO t SELECT seq, 'b' FROM seq_2_to_5000")
+        assert wait_for_changes(job, 5000)[-1] == ("+I", ["5000", "b"])
+
+
 def test_names_stay_text(weir, source):
     source.execute("CREATE TABLE `a``b 'c$` (`select` INT PRIMARY KEY, `名 字` TEXT)")
     source.execute("INSERT INTO `a``b 'c$` VALUES (1, 'x')")

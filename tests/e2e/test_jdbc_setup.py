@@ -1,9 +1,7 @@
 """Names, URLs, and what a job is told when its target is not as the script says."""
 
-import shlex
 import socket
 import struct
-import subprocess
 
 import pytest
 
@@ -127,17 +125,7 @@ def test_a_url_as_people_paste_it(weir, target):
 
 def test_tls(weir):
     with PostgreSQL("--fsync=off") as server:
-        data = server.directory / "data"
-        subprocess.run(
-            shlex.split(
-                "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=127.0.0.1 "
-                "-keyout server.key -out server.crt"
-            ),
-            cwd=data,
-            user=data.stat().st_uid,
-            check=True,
-            capture_output=True,
-        )
+        certificate = server.make_certificate()
         server.admin.execute("ALTER SYSTEM SET ssl = on")
         server.admin.execute("SELECT pg_reload_conf()")
         wait_until(lambda: server.admin.value("SHOW ssl") == "on", "TLS to be on")
@@ -148,7 +136,7 @@ def test_tls(weir):
         )
 
         def script(host):
-            url = f"jdbc:postgresql://{host}:{server.port}/{target.name}?ssl=true&sslrootcert={data}/server.crt"
+            url = f"jdbc:postgresql://{host}:{server.port}/{target.name}?ssl=true&sslrootcert={certificate}"
             return sink(target, options={"url": url}) + ROW
 
         assert "does not match host name" in rejection(weir, script("localhost"))
