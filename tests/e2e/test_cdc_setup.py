@@ -8,7 +8,7 @@ from sources import ID_AND_TEXT, SNAPSHOT_ONLY, TABLE, global_settings, query, w
 
 def assert_refused(weir, script, cause, remedy, status=1):
     job = weir.run(script, status=status)
-    assert job.stderr.count("error: ") == 1
+    assert len(job.stderr.split("\nhint: ")) == 2
     error, _, hint = job.stderr.partition("\nhint: ")
     assert cause in error
     assert remedy in hint
