@@ -117,8 +117,8 @@ static void deal_by_key(exchange *x, const weir_batch *rows) {
 }
 
 static void deal_in_turn(exchange *x, const weir_batch *rows) {
-    assert(x->channel_count);
     uint32_t count = weir_batch_rows(rows), *order = scratch_array(&x->order, count, sizeof *order);
+    assert(x->channel_count);
     for (uint32_t first = 0; first < x->channel_count; first++) {
         uint32_t taken = 0;
         for (uint32_t row = first; row < count; row += x->channel_count) order[taken++] = row;
