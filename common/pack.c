@@ -114,10 +114,12 @@ double unpack_double(unpacker *in) {
 
 weir_bytes unpack_bytes(unpacker *in) {
     msgpack_object object = next_scalar(in);
+    weir_bytes found = {0};
     if (object.type == MSGPACK_OBJECT_STR)
-        return (weir_bytes){(const uint8_t *)object.via.str.ptr, object.via.str.size};
-    if (!expect(in, object.type == MSGPACK_OBJECT_BIN)) return weir_bytes_of("");
-    return (weir_bytes){(const uint8_t *)object.via.bin.ptr, object.via.bin.size};
+        found = (weir_bytes){(const uint8_t *)object.via.str.ptr, object.via.str.size};
+    else if (expect(in, object.type == MSGPACK_OBJECT_BIN))
+        found = (weir_bytes){(const uint8_t *)object.via.bin.ptr, object.via.bin.size};
+    return found.size ? found : weir_bytes_of(""); /* the library's empty value is a null pointer */
 }
 
 char *unpack_text(unpacker *in, arena *memory) {

@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 PYTHON=/usr/bin/python3
 
 BUILD_PACKAGES=(
-    gcc libc6-dev cmake ninja-build pkgconf tzdata
+    gcc libc6-dev cmake make ninja-build pkgconf tzdata
     libzmq3-dev libmsgpack-dev libuv1-dev libpq-dev libmariadb-dev
     libxxhash-dev libutf8proc-dev libjansson-dev libyaml-dev zlib1g-dev libssl-dev
 )
