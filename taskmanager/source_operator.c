@@ -41,7 +41,9 @@ static void host_save_split(weir_reader_host *host, weir_bytes split) {
 }
 
 static void host_set_lag(weir_reader_host *host, int64_t lag_ms) {
-    source_of(host)->op.task->lag_ms = lag_ms;
+    task *t = source_of(host)->op.task;
+    t->lag_set_ms = weir_clock_ms();
+    t->lag_ms = lag_ms;
 }
 
 static weir_status source_open(task_operator *op, weir_bytes restored, weir_error *err) {

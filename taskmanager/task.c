@@ -8,6 +8,7 @@
 
 /* A task that is never idle still flushes this often, or rows behind a selective filter would wait for a checkpoint. */
 #define BUSY_FLUSH_MS 200
+#define LAG_FRESH_MS 2000
 
 weir_context task_context(const task *t, const graph_node *node) {
     weir_context context = graph_node_context(t->graph, node);
@@ -202,6 +203,9 @@ void task_free(task *t) {
 
 job_metrics task_metrics(task *t) {
     job_metrics metrics = {.rows_read = t->rows_read, .rows_written = t->rows_written, .lag_ms = t->lag_ms};
+    /* A reader that is held up falls behind without being able to say so. */
+    int64_t silence_ms = weir_clock_ms() - t->lag_set_ms;
+    if (metrics.lag_ms >= 0 && silence_ms > LAG_FRESH_MS) metrics.lag_ms += silence_ms;
     control_waiting(t->control, metrics.waiting, sizeof metrics.waiting);
     return metrics;
 }

@@ -25,7 +25,7 @@ typedef struct task {
     mailbox mailbox;
     weir_control *control;
     atomic_uint_fast64_t rows_read, rows_written;
-    atomic_int_fast64_t lag_ms;
+    atomic_int_fast64_t lag_ms, lag_set_ms;
     pthread_t thread;
 
     /* The thread's own. */

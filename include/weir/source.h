@@ -61,7 +61,7 @@ struct weir_reader_host {
     void (*split_finished)(weir_reader_host *host, weir_bytes report);
     /* From snapshot: stores one unfinished split, with its position. */
     void (*save_split)(weir_reader_host *host, weir_bytes split);
-    /* How far the reader is behind its system's present. */
+    /* How far the reader is behind its system's present. Say so about every second: a longer silence counts as lag. */
     void (*set_lag)(weir_reader_host *host, int64_t lag_ms);
 };
 

@@ -201,6 +201,8 @@ def test_a_stalled_target_stalls_the_source(cluster, source, target, phase):
         status = cluster.status(job)
         assert 0 < status["rows_read"] < rows // 2
         assert 'waiting for table "public"."orders"' in status["waiting"]
+        if phase == "binlog":
+            wait_until(lambda: cluster.status(job)["lag_ms"] > status["lag_ms"], "the lag to grow")
     wait_until(lambda: target.count("orders") == rows, "the rest", timeout=120, watch=cluster.taskmanagers)
     assert cluster.status(job)["restarts"] == 0
 
