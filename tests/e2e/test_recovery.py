@@ -29,7 +29,7 @@ def writers_stop_at(target, *keys):
     """An open transaction has these keys, so a snapshot cannot end. Yields a function that waits for a writer."""
     with target.session() as rival:
         rival.execute("BEGIN; INSERT INTO orders (id) SELECT unnest(%s)", [list(keys)])
-        blocked = "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+        blocked = "pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'"
         yield lambda *watch: wait_until(lambda: target.count(blocked), "a writer to be held up", watch=watch)
 
 
