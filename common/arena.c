@@ -55,6 +55,23 @@ void *arena_array_grow(arena *a, void *array, size_t count, size_t size_bytes) {
     return array;
 }
 
+char *arena_quote(arena *a, const char *text, char quote) {
+    char *quoted = arena_alloc(a, 2 * strlen(text) + 3, 1), *to = quoted;
+    *to++ = quote;
+    for (; *text; text++) {
+        if (*text == quote) *to++ = quote;
+        *to++ = *text;
+    }
+    *to = quote;
+    return quoted;
+}
+
+uint32_t *arena_indexes(arena *a, uint32_t count) {
+    uint32_t *indexes = arena_alloc(a, count, sizeof *indexes);
+    for (uint32_t i = 0; i < count; i++) indexes[i] = i;
+    return indexes;
+}
+
 void arena_release(arena *a) {
     while (a->blocks) {
         struct arena_block *next = a->blocks->next;

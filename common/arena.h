@@ -15,6 +15,10 @@ WEIR_NEVER_NULL void *arena_alloc(arena *a, size_t count, size_t size_bytes); /*
 WEIR_NEVER_NULL void *arena_copy(arena *a, const void *data, size_t size_bytes);
 WEIR_NEVER_NULL char *arena_strdup(arena *a, const char *text);
 WEIR_NEVER_NULL char *arena_format(arena *a, const char *format, ...) WEIR_PRINTF(2, 3);
+/* Text between two quotes, with each quote within it doubled. */
+WEIR_NEVER_NULL char *arena_quote(arena *a, const char *text, char quote);
+/* 0, 1, ... count - 1. */
+WEIR_NEVER_NULL uint32_t *arena_indexes(arena *a, uint32_t count);
 void arena_release(arena *a); /* frees everything; safe to repeat */
 
 /* As WEIR_PUSH, for an array in an arena. */

@@ -115,3 +115,13 @@ digits_scientific digits_of_float(float value) {
     memcpy(&bits, &value, sizeof bits);
     return shortest(bits & ((1U << 23) - 1), (int)(bits >> 23 & 0xff), 23, -149);
 }
+
+void digits_append_hex(weir_buffer *out, weir_bytes bytes) {
+    static const char digits[] = "0123456789abcdef";
+    uint8_t *to = weir_buffer_reserve(out, 2 * bytes.size);
+    for (size_t i = 0; i < bytes.size; i++) {
+        *to++ = digits[bytes.data[i] >> 4];
+        *to++ = digits[bytes.data[i] & 15];
+    }
+    out->size += 2 * bytes.size;
+}

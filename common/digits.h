@@ -1,4 +1,4 @@
-/* Numbers to and from decimal digits, without printf or the locale. */
+/* Numbers to and from digits, without printf or the locale. */
 #ifndef COMMON_DIGITS_H
 #define COMMON_DIGITS_H
 
@@ -15,6 +15,8 @@ int digits_count(uint64_t value);
 void digits_write(uint8_t *out, uint64_t value, int count);
 /* Appends all digits of value, padded with zeros to min_count. */
 void digits_append(weir_buffer *out, uint64_t value, int min_count);
+/* Two lower-case hex digits for each byte. */
+void digits_append_hex(weir_buffer *out, weir_bytes bytes);
 
 /* The fewest digits that read back as the magnitude of value, and of those the nearest. It is finite and not zero. */
 digits_scientific digits_of_double(double value);

@@ -48,12 +48,7 @@ void weir_format_float(weir_buffer *out, float value) {
 
 static void format_hex(weir_buffer *out, weir_bytes bytes) {
     weir_buffer_append_text(out, "x'");
-    uint8_t *text = weir_buffer_reserve(out, bytes.size * 2);
-    for (size_t i = 0; i < bytes.size; i++) {
-        text[i * 2] = "0123456789abcdef"[bytes.data[i] >> 4];
-        text[i * 2 + 1] = "0123456789abcdef"[bytes.data[i] & 15];
-    }
-    out->size += bytes.size * 2;
+    digits_append_hex(out, bytes);
     weir_buffer_append_byte(out, '\'');
 }
 
@@ -117,6 +112,8 @@ static void format_key_value(weir_buffer *out, weir_type type, const weir_column
 }
 
 void weir_format_key(weir_buffer *out, const weir_batch *batch, uint32_t row, weir_key key, const weir_zone *zone) {
+    static const uint32_t leading[] = {0, 1, 2, 3};
+    if (!key.count) key = (weir_key){leading, WEIR_MIN(batch->schema.count, WEIR_COUNT(leading))};
     for (uint32_t i = 0; i < key.count; i++) {
         const weir_field *field = &batch->schema.fields[key.columns[i]];
         weir_buffer_printf(out, "%s%s=", i ? ", " : "", field->name);

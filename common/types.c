@@ -31,7 +31,7 @@ static const struct {
 weir_type_text weir_type_name(weir_type type) {
     weir_type_text out;
     const char *name = types[type.id].name;
-    bool sized = weir_type_is_text(type) || weir_type_is_binary(type);
+    bool sized = weir_type_has_length(type);
     if (type.id == WEIR_DECIMAL)
         snprintf(out.text, sizeof out.text, "DECIMAL(%d, %d)", type.precision, type.scale);
     else if ((type.id == WEIR_VARCHAR || type.id == WEIR_VARBINARY) && type.precision == WEIR_MAX_LENGTH)

@@ -86,7 +86,8 @@ static weir_status compare(binder *b, const char *name, const ast_expr *site, co
 /* Whether value = item holds exactly when value has the bytes of *converted. */
 static bool convert_item(binder *b, const ast_expr *site, weir_type type, const expr *item, const expr **converted) {
     item = meet(b, item, type);
-    if (item->kind != EXPR_LITERAL || item->is_null || type_is_real(type) || type_is_real(item->type)) return false;
+    if (item->kind != EXPR_LITERAL || item->is_null || weir_type_is_real(type) || weir_type_is_real(item->type))
+        return false;
     *converted = item;
     if (types_share_form(item->type, type)) return true;
     if (!weir_type_is_numeric(type) || !weir_type_is_numeric(item->type)) return false;

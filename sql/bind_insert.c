@@ -78,8 +78,9 @@ static length_rule length_rule_for(const binder *b, weir_type type) {
 /* Text is never cut by a cast that nobody wrote: its length is left to the enforcer, and else to the target. */
 static program_column assign(binder *b, const expr *value, weir_type type) {
     program_column column = {.value = value};
-    if (type_has_length(type)) column.lengths = length_rule_for(b, type);
-    if (!type_has_length(type) || value->type.id == WEIR_NULL) column.value = bind_cast(b, value, type, CAST_ASSIGN);
+    if (weir_type_has_length(type)) column.lengths = length_rule_for(b, type);
+    if (!weir_type_has_length(type) || value->type.id == WEIR_NULL)
+        column.value = bind_cast(b, value, type, CAST_ASSIGN);
     if (type.not_null && !column.value->type.not_null)
         column.nulls =
             weir_option_is(b->settings, "table.exec.sink.not-null-enforcer", "DROP") ? NULLS_DROP : NULLS_FAIL;

@@ -70,15 +70,13 @@ static weir_status ask_connector(binder *b, table_use *use, bool writes) {
 }
 
 static table_use *new_use(binder *b, const catalog_table *table) {
-    uint32_t *all = arena_alloc(b->memory, table->schema.count, sizeof *all);
-    for (uint32_t i = 0; i < table->schema.count; i++) all[i] = i;
     table_use *use = arena_alloc(b->memory, 1, sizeof *use);
     use->table = (weir_table){.name = table->name,
                               .pos = table->pos,
                               .schema = table->schema,
                               .primary_key = table->primary_key,
                               .rows = table->schema,
-                              .projection = {all, table->schema.count},
+                              .projection = {arena_indexes(b->memory, table->schema.count), table->schema.count},
                               .rows_key = table->primary_key};
     use->next = b->uses;
     return b->uses = use;

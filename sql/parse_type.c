@@ -74,7 +74,7 @@ static int32_t parse_bounded(parser *p, const char *what, int32_t min, int32_t m
 }
 
 static void parse_precision(parser *p, weir_type *type) {
-    if (type_has_length(*type)) {
+    if (weir_type_has_length(*type)) {
         type->precision = parse_bounded(p, "length", 1, WEIR_MAX_LENGTH);
     } else if (type->id == WEIR_DECIMAL) {
         type->precision = parse_bounded(p, "precision", 1, WEIR_MAX_PRECISION);

@@ -58,9 +58,8 @@ static weir_key first_key(const plan_node *node) {
 /* What keeps a row's changes in order when they change subtask. */
 static weir_key ordering_key(planner *p, const plan_node *node, stream s) {
     if (node->unique_key_count || !node->updating) return place_key(p, first_key(node), s.positions);
-    uint32_t count = p->g.nodes[s.node].schema.count, *all = arena_alloc(&p->g.memory, count, sizeof *all);
-    for (uint32_t i = 0; i < count; i++) all[i] = i;
-    return (weir_key){all, count};
+    uint32_t count = p->g.nodes[s.node].schema.count;
+    return (weir_key){arena_indexes(&p->g.memory, count), count};
 }
 
 static demand demand_on(planner *p, const plan_node *node, bool all_columns, bool before) {
@@ -151,12 +150,10 @@ static weir_bytes encode_values(planner *p, const plan_node *values, const selec
 static stream build_values(planner *p, const plan_node *values, demand wanted) {
     selection out = select_columns(p, values, values->schema, wanted.columns);
     graph_node *node = add_node(p, GRAPH_VALUES, "values", 1, out.schema);
-    uint32_t *all = arena_alloc(&p->g.memory, out.schema.count, sizeof *all);
-    for (uint32_t i = 0; i < out.schema.count; i++) all[i] = i;
     node->table = (weir_table){.name = "VALUES",
                                .schema = node->schema,
                                .rows = node->schema,
-                               .projection = {all, out.schema.count},
+                               .projection = {arena_indexes(&p->g.memory, out.schema.count), out.schema.count},
                                .plan = encode_values(p, values, &out)};
     return (stream){p->g.node_count - 1, out.positions};
 }
@@ -168,7 +165,7 @@ static bool is_identity(const program *work, weir_schema output, weir_schema inp
         weir_type from = input.fields[i].type, to = output.fields[i].type;
         if (column->value->kind != EXPR_COLUMN || positions[column->value->column] != i) return false;
         if (column->nulls != NULLS_PASS || column->lengths != LENGTHS_PASS) return false;
-        if (from.id != to.id || (!type_has_length(to) && !types_equal(from, to))) return false;
+        if (from.id != to.id || (!weir_type_has_length(to) && !types_equal(from, to))) return false;
     }
     return true;
 }

@@ -35,10 +35,6 @@ static weir_status refuse(column_options *c, const char *name, const char *probl
     return WEIR_INVALID;
 }
 
-static bool has_length(weir_type type) {
-    return weir_type_is_text(type) || weir_type_is_binary(type);
-}
-
 static weir_status refuse_what_does_not_apply(column_options *c, bool sequence, weir_error *err) {
     weir_type type = c->column->type;
     bool varies = type.id == WEIR_VARCHAR || type.id == WEIR_VARBINARY;
@@ -83,7 +79,7 @@ static weir_status read_integer(column_options *c, const char *name, int64_t *va
 }
 
 static weir_status read_sequence(column_options *c, datagen_field *field, weir_error *err) {
-    if (!weir_type_is_numeric(field->type) && !has_length(field->type))
+    if (!weir_type_is_numeric(field->type) && !weir_type_has_length(field->type))
         return refuse(c, "kind", "does not apply", "Only numbers, text and bytes can be a sequence.", err);
     if (!given(c, "start") || !given(c, "end"))
         return refuse(c, "kind", "needs a start and an end", "Add the column's options 'start' and 'end'.", err);
@@ -156,8 +152,8 @@ static weir_status read_field(column_options *c, datagen_field *field, weir_erro
     if (field->max_past_ms > (int64_t)1970 * 365 * WEIR_SECONDS_PER_DAY * 1000)
         return refuse(c, "max-past", "is too long", "Choose at most 1970 years.", err);
 
-    if (has_length(field->type)) return read_length(c, field, err);
-    if (field->type.id == WEIR_FLOAT || field->type.id == WEIR_DOUBLE) return read_real_range(c, field, err);
+    if (weir_type_has_length(field->type)) return read_length(c, field, err);
+    if (weir_type_is_real(field->type)) return read_real_range(c, field, err);
     return weir_type_is_numeric(field->type) ? read_exact_range(c, field, err) : WEIR_OK;
 }
 

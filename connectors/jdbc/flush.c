@@ -13,8 +13,6 @@
 /* Below this, a load saves less than its extra round trip costs. */
 #define MIN_LOAD_ROWS 128
 #define MAX_LOAD_PAUSE 64
-/* How many of a keyless row's values name it in an error. */
-#define NAMING_COLUMNS 4
 
 void jdbc_flusher_free(jdbc_flusher *f) {
     fold_changes_free(&f->changes);
@@ -116,14 +114,10 @@ static weir_status write_waiting(jdbc_flusher *f, waiting_rows *waiting, weir_er
 static void name_refused_row(const jdbc_flusher *f, weir_error *err) {
     jdbc_session *session = f->session;
     fold_rows row = f->changes.removed.count ? f->changes.removed : f->changes.written;
-    static const uint32_t leading[NAMING_COLUMNS] = {0, 1, 2, 3};
-    weir_key key = f->buffer->key;
-    if (key.count == 0) key = (weir_key){leading, WEIR_MIN(row.batch->schema.count, NAMING_COLUMNS)};
-
     weir_buffer text = {0}, columns = {0};
     weir_buffer_printf(&text, "table %s refuses %s with ", session->table,
                        f->changes.removed.count ? "to delete the row" : "the row");
-    weir_format_key(&text, row.batch, row.rows[0], key, session->context->zone);
+    weir_format_key(&text, row.batch, row.rows[0], f->buffer->key, session->context->zone);
     session->driver->blame(session, row, &columns);
     if (columns.size) weir_buffer_printf(&text, ", in %s", weir_buffer_text(&columns));
     weir_error_prefix(err, "%s", weir_buffer_text(&text));

@@ -146,21 +146,17 @@ static const char *time_as_time(const mysql_conversion *c, const mysql_value *va
     return append_whole(out, weir_nanos_truncate(value->integer * 1000, c->to.precision));
 }
 
-static bool is_real(weir_type type) {
-    return type.id == WEIR_FLOAT || type.id == WEIR_DOUBLE;
-}
-
 static mysql_append *choose_for_integer(const mysql_column *from, weir_type to) {
     if (weir_type_is_integer(to)) return integer_as_integer;
     if (to.id == WEIR_BOOLEAN) return integer_as_boolean;
     if (to.id == WEIR_DECIMAL) return integer_as_decimal;
-    if (is_real(to)) return exact_as_real;
+    if (weir_type_is_real(to)) return exact_as_real;
     if (weir_type_is_binary(to) && from->kind == MYSQL_KIND_BIT) return bits_as_binary;
     return weir_type_is_text(to) ? any_as_text : NULL;
 }
 
 static mysql_append *choose_for_fraction(const mysql_column *from, weir_type to) {
-    if (is_real(to)) return from->kind == MYSQL_KIND_REAL ? real_as_real : exact_as_real;
+    if (weir_type_is_real(to)) return from->kind == MYSQL_KIND_REAL ? real_as_real : exact_as_real;
     if (weir_type_is_numeric(to)) return fraction_as_exact;
     return weir_type_is_text(to) ? any_as_text : NULL;
 }
@@ -186,14 +182,15 @@ mysql_append *mysql_convert_choose(const mysql_column *from, weir_type to) {
 }
 
 bool mysql_convert_keeps_apart(const mysql_column *from, weir_type to) {
-    if (weir_type_is_text(to) || weir_type_is_binary(to)) return true;
+    if (weir_type_has_length(to)) return true;
     if (to.id == WEIR_BOOLEAN) return from->length == 1;
     switch (from->kind) {
     case MYSQL_KIND_REAL: return to.id == WEIR_DOUBLE || (to.id == WEIR_FLOAT && from->storage == MYSQL_TYPE_FLOAT);
-    case MYSQL_KIND_DECIMAL: return !is_real(to) && (to.id == WEIR_DECIMAL ? (uint32_t)to.scale : 0) >= from->scale;
+    case MYSQL_KIND_DECIMAL:
+        return !weir_type_is_real(to) && (to.id == WEIR_DECIMAL ? (uint32_t)to.scale : 0) >= from->scale;
     case MYSQL_KIND_DATETIME:
     case MYSQL_KIND_TIMESTAMP:
     case MYSQL_KIND_TIME: return (uint32_t)to.precision >= from->length;
-    default: return !is_real(to);
+    default: return !weir_type_is_real(to);
     }
 }

@@ -1,14 +1,9 @@
 #include "connectors/mysql/quote.h"
 
+#include "common/digits.h"
+
 char *mysql_quote_name(arena *memory, const char *name) {
-    char *quoted = arena_alloc(memory, 2 * strlen(name) + 3, 1), *at = quoted;
-    *at++ = '`';
-    for (; *name; name++) {
-        if (*name == '`') *at++ = '`';
-        *at++ = *name;
-    }
-    *at = '`';
-    return quoted;
+    return arena_quote(memory, name, '`');
 }
 
 char *mysql_quote_text(arena *memory, const char *text) {
@@ -20,11 +15,7 @@ char *mysql_quote_text(arena *memory, const char *text) {
 }
 
 void mysql_quote_bytes(weir_buffer *out, weir_bytes value) {
-    static const char digits[] = "0123456789abcdef";
     weir_buffer_append_text(out, "x'");
-    for (size_t i = 0; i < value.size; i++) {
-        weir_buffer_append_byte(out, digits[value.data[i] >> 4]);
-        weir_buffer_append_byte(out, digits[value.data[i] & 15]);
-    }
+    digits_append_hex(out, value);
     weir_buffer_append_byte(out, '\'');
 }

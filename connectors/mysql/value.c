@@ -12,16 +12,11 @@ weir_bytes mysql_decimal_trim(weir_bytes digits) {
     return digits;
 }
 
-static int compare_bytes(weir_bytes a, weir_bytes b) {
-    int order = a.size && b.size ? memcmp(a.data, b.data, WEIR_MIN(a.size, b.size)) : 0;
-    return order ? ORDER(order, 0) : ORDER(a.size, b.size);
-}
-
 /* Both have the column's scale, so the longer has the greater magnitude. */
 static int compare_decimals(weir_bytes a, weir_bytes b) {
     int a_sign = scan_sign(&a), b_sign = scan_sign(&b);
     if (a_sign != b_sign) return a_sign;
-    return a_sign * (a.size == b.size ? compare_bytes(a, b) : ORDER(a.size, b.size));
+    return a_sign * (a.size == b.size ? weir_bytes_compare(a, b) : ORDER(a.size, b.size));
 }
 
 int mysql_value_compare(const mysql_column *column, const mysql_value *a, const mysql_value *b) {
@@ -29,7 +24,7 @@ int mysql_value_compare(const mysql_column *column, const mysql_value *a, const 
     case MYSQL_KIND_REAL: return ORDER(a->real, b->real);
     case MYSQL_KIND_DECIMAL: return compare_decimals(a->bytes, b->bytes);
     case MYSQL_KIND_TEXT:
-    case MYSQL_KIND_BINARY: return compare_bytes(a->bytes, b->bytes);
+    case MYSQL_KIND_BINARY: return weir_bytes_compare(a->bytes, b->bytes);
     default: return ORDER(mysql_value_number(column, a), mysql_value_number(column, b));
     }
 }

@@ -7,14 +7,7 @@ typedef struct {
 } name_part;
 
 static const char *quote(arena *memory, const char *name) {
-    char *quoted = arena_alloc(memory, 2 * strlen(name) + 3, 1), *to = quoted;
-    *to++ = '"';
-    for (; *name; name++) {
-        if (*name == '"') *to++ = '"';
-        *to++ = *name;
-    }
-    *to = '"';
-    return quoted;
+    return arena_quote(memory, name, '"');
 }
 
 /* The server folds ASCII only, whatever the locale. */

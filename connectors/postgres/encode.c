@@ -1,5 +1,6 @@
 #include "connectors/postgres/encode.h"
 
+#include "common/digits.h"
 #include "weir/decimal.h"
 #include "weir/text.h"
 
@@ -20,14 +21,8 @@ static void encode_text(weir_buffer *out, weir_bytes text, const escapes table) 
 }
 
 static void encode_bytes(weir_buffer *out, weir_bytes bytes) {
-    static const char digits[] = "0123456789abcdef";
     weir_buffer_append_text(out, "\\\\x");
-    uint8_t *to = weir_buffer_reserve(out, 2 * bytes.size);
-    for (size_t i = 0; i < bytes.size; i++) {
-        *to++ = digits[bytes.data[i] >> 4];
-        *to++ = digits[bytes.data[i] & 15];
-    }
-    out->size += 2 * bytes.size;
+    digits_append_hex(out, bytes);
 }
 
 static void encode_decimal(weir_buffer *out, const pg_conversion *conversion, weir_decimal value) {

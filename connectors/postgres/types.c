@@ -49,10 +49,6 @@ pg_type pg_type_of(const char *name, int32_t modifier) {
     return type;
 }
 
-static bool is_floating(weir_type type) {
-    return type.id == WEIR_FLOAT || type.id == WEIR_DOUBLE;
-}
-
 static bool fits_floating(weir_type from, pg_kind to) {
     if (from.id == WEIR_DECIMAL) return from.precision <= (to == PG_REAL ? REAL_DIGITS : DOUBLE_DIGITS);
     if (from.id == WEIR_INT || from.id == WEIR_DOUBLE) return to == PG_DOUBLE;
@@ -66,8 +62,9 @@ static pg_fit exact_if(bool possible) {
 static pg_fit fit_of_number(weir_type from, pg_type to) {
     switch (to.kind) {
     case PG_BOOLEAN: return exact_if(weir_type_is_integer(from));
-    case PG_INTEGER: return exact_if(!is_floating(from));
-    case PG_NUMERIC: return to.scale < 0 || (is_floating(from) && to.scale != PG_UNLIMITED) ? PG_ROUNDED : PG_EXACT;
+    case PG_INTEGER: return exact_if(!weir_type_is_real(from));
+    case PG_NUMERIC:
+        return to.scale < 0 || (weir_type_is_real(from) && to.scale != PG_UNLIMITED) ? PG_ROUNDED : PG_EXACT;
     case PG_REAL:
     case PG_DOUBLE: return fits_floating(from, to.kind) ? PG_EXACT : PG_ROUNDED;
     default: return PG_IMPOSSIBLE;
@@ -154,7 +151,7 @@ static value_check *check_for(const pg_conversion *conversion) {
     bool crosses_zones = weir_type_is_timestamp(from) && (from.id == WEIR_TIMESTAMP_LTZ) != (to.kind == PG_TIMESTAMPTZ);
     if (crosses_zones && conversion->is_key) return check_zoned_key;
     if (to.kind == PG_TEXT) return NULL;
-    if (is_floating(from)) return conversion->is_key ? check_floating_key : NULL;
+    if (weir_type_is_real(from)) return conversion->is_key ? check_floating_key : NULL;
     if (from.id == WEIR_DECIMAL && (to.kind == PG_INTEGER || to.kind == PG_NUMERIC))
         return to.scale >= 0 && to.scale < from.scale ? check_decimal : NULL;
     if (from.id == WEIR_TIME || weir_type_is_timestamp(from)) return to.scale < from.precision ? check_seconds : NULL;

@@ -80,12 +80,8 @@ static int compare_values(const weir_batch *rows, uint32_t index, uint32_t a, ui
         int64_t a_rank = rank_of(rows, index, a), b_rank = rank_of(rows, index, b);
         if (a_rank != b_rank) return a_rank < b_rank ? -1 : 1;
     }
-    weir_bytes x = weir_column_bytes(column, a), y = weir_column_bytes(column, b);
-    size_t shared = WEIR_MIN(x.size, y.size);
-    int order = shared ? memcmp(x.data, y.data, shared) : 0;
-    if (order) return order;
-    if (x.size != y.size) return x.size < y.size ? -1 : 1;
-    return weir_column_is_null(column, a) - weir_column_is_null(column, b);
+    int order = weir_bytes_compare(weir_column_bytes(column, a), weir_column_bytes(column, b));
+    return order ? order : weir_column_is_null(column, a) - weir_column_is_null(column, b);
 }
 
 static inline int compare_entries(const fold_buffer *buffer, fold_entry a, fold_entry b) {

@@ -78,4 +78,10 @@ static inline bool weir_bytes_equal(weir_bytes a, weir_bytes b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* -1, 0 or 1, byte by byte. A prefix comes first. */
+static inline int weir_bytes_compare(weir_bytes a, weir_bytes b) {
+    int order = a.size && b.size ? memcmp(a.data, b.data, WEIR_MIN(a.size, b.size)) : 0;
+    return order ? (order > 0) - (order < 0) : (a.size > b.size) - (a.size < b.size);
+}
+
 #endif

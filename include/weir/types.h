@@ -77,12 +77,20 @@ static inline bool weir_type_is_numeric(weir_type type) {
     return type.id >= WEIR_TINYINT && type.id <= WEIR_DECIMAL;
 }
 
+static inline bool weir_type_is_real(weir_type type) {
+    return type.id == WEIR_FLOAT || type.id == WEIR_DOUBLE;
+}
+
 static inline bool weir_type_is_text(weir_type type) {
     return type.id == WEIR_CHAR || type.id == WEIR_VARCHAR;
 }
 
 static inline bool weir_type_is_binary(weir_type type) {
     return type.id == WEIR_BINARY || type.id == WEIR_VARBINARY;
+}
+
+static inline bool weir_type_has_length(weir_type type) {
+    return weir_type_is_text(type) || weir_type_is_binary(type);
 }
 
 static inline bool weir_type_is_timestamp(weir_type type) {

@@ -25,7 +25,7 @@ static weir_type decimal_result(weir_arithmetic operation, weir_type a, weir_typ
 bool arithmetic_resolve(const function *f, signature *s) {
     weir_type *a = &s->args[0], *b = &s->args[1];
     if (!types_common(*a, *b, &s->result) || !weir_type_is_numeric(s->result)) return false;
-    if (a->id == WEIR_NULL || b->id == WEIR_NULL || type_is_real(s->result)) *a = *b = s->result;
+    if (a->id == WEIR_NULL || b->id == WEIR_NULL || weir_type_is_real(s->result)) *a = *b = s->result;
     if (s->result.id == WEIR_DECIMAL) {
         *a = type_as_decimal(*a);
         *b = type_as_decimal(*b);
@@ -33,7 +33,7 @@ bool arithmetic_resolve(const function *f, signature *s) {
     } else if (f->variant == WEIR_REMAINDER) {
         s->result = *b;
     }
-    return f->variant != WEIR_REMAINDER || !type_is_real(s->result);
+    return f->variant != WEIR_REMAINDER || !weir_type_is_real(s->result);
 }
 
 static bool divides(const call *c) {
@@ -114,7 +114,7 @@ weir_status sign_kernel(call *c) {
     for (uint32_t i = 0; i < c->count; i++) {
         if (c->type.id == WEIR_DECIMAL)
             weir_column_append_decimal(c->out, sign * vector_decimal(v, i));
-        else if (type_is_real(c->type))
+        else if (weir_type_is_real(c->type))
             weir_column_append_real(c->out, sign * vector_real(v, i));
         else
             weir_column_append_int(c->out, compute_integer(WEIR_MULTIPLY, vector_int(v, i), sign));

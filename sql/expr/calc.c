@@ -5,9 +5,6 @@
 #include "sql/expr/program.h"
 #include "weir/text.h"
 
-/* How many of its first columns describe a row that has no key. */
-#define COLUMNS_SHOWN 4
-
 typedef struct {
     evaluator *evaluator;
     vector values;
@@ -76,7 +73,6 @@ void calc_close(calc *c) {
 
 /* Puts the column, the table and the row before the message. column is NULL for the filter. */
 static weir_status locate_failure(calc *c, const char *column, const weir_batch *batch, uint32_t row, weir_key key) {
-    static const uint32_t first_columns[COLUMNS_SHOWN] = {0, 1, 2, 3};
     weir_buffer place = {0};
     if (column)
         weir_buffer_printf(&place, "column '%s'", column);
@@ -84,7 +80,6 @@ static weir_status locate_failure(calc *c, const char *column, const weir_batch 
         weir_buffer_append_text(&place, "WHERE");
     if (column && *c->program.table) weir_buffer_printf(&place, " of table '%s'", c->program.table);
     weir_buffer_append_text(&place, ", in the row with ");
-    if (!key.count) key = (weir_key){first_columns, WEIR_MIN(batch->schema.count, COLUMNS_SHOWN)};
     weir_format_key(&place, batch, row, key, c->frame.zone);
     weir_error_prefix(c->frame.err, "%s", weir_buffer_text(&place));
     weir_buffer_free(&place);

@@ -42,7 +42,7 @@ static outcome to_integer(call *c, const vector *v, uint32_t i) {
     } else if (v->type.id == WEIR_DECIMAL) {
         value = (int64_t)(vector_decimal(v, i) / weir_decimal_power(v->type.scale));
     } else {
-        value = type_is_real(v->type) ? real_to_integer(vector_real(v, i), c->type.id) : vector_int(v, i);
+        value = weir_type_is_real(v->type) ? real_to_integer(vector_real(v, i), c->type.id) : vector_int(v, i);
     }
     weir_column_append_int(c->out, value);
     return CONVERTED;
@@ -55,7 +55,7 @@ static outcome to_real(call *c, const vector *v, uint32_t i) {
         if (!scalar_parse_real(scalar_trim(vector_bytes(v, i)), single, c->scratch, &value)) return MALFORMED;
     } else if (v->type.id == WEIR_DECIMAL) {
         value = weir_decimal_to_double(vector_decimal(v, i), v->type.scale);
-    } else if (type_is_real(v->type)) {
+    } else if (weir_type_is_real(v->type)) {
         value = vector_real(v, i);
     } else {
         /* Through a double, a BIGINT would be rounded twice. */
@@ -73,7 +73,7 @@ static outcome to_decimal(call *c, const vector *v, uint32_t i) {
         weir_parse_result result = weir_decimal_parse(scalar_trim(vector_bytes(v, i)), precision, scale, &value);
         if (result == WEIR_PARSE_MALFORMED) return MALFORMED;
         fits = result == WEIR_PARSED;
-    } else if (type_is_real(v->type)) {
+    } else if (weir_type_is_real(v->type)) {
         if (!isfinite(vector_real(v, i))) return OUT_OF_RANGE;
         fits = weir_decimal_from_double(vector_real(v, i), precision, scale, &value);
     } else {
@@ -87,7 +87,7 @@ static outcome to_decimal(call *c, const vector *v, uint32_t i) {
 
 static outcome to_bytes(call *c, const vector *v, uint32_t i) {
     weir_bytes value;
-    if (type_has_length(v->type)) {
+    if (weir_type_has_length(v->type)) {
         value = vector_bytes(v, i);
         if (weir_type_is_binary(v->type) && weir_type_is_text(c->type) && !weir_utf8_is_valid(value)) return MALFORMED;
     } else {
@@ -146,8 +146,8 @@ static converter *converter_to(weir_type type) {
     if (type.id == WEIR_BOOLEAN) return to_boolean;
     if (type.id == WEIR_DECIMAL) return to_decimal;
     if (weir_type_is_integer(type)) return to_integer;
-    if (type_is_real(type)) return to_real;
-    return type_has_length(type) ? to_bytes : to_temporal;
+    if (weir_type_is_real(type)) return to_real;
+    return weir_type_has_length(type) ? to_bytes : to_temporal;
 }
 
 static weir_status reject(call *c, uint32_t i, outcome problem) {

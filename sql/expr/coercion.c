@@ -24,7 +24,7 @@ bool type_is_sound(weir_type type) {
         return type.precision >= 1 && type.precision <= WEIR_MAX_PRECISION && type.scale >= 0 &&
                type.scale <= type.precision;
     if (type.scale != 0) return false;
-    return type_has_length(type) || type.precision <= (has_fraction(type) ? TYPE_MAX_FRACTION_DIGITS : 0);
+    return weir_type_has_length(type) || type.precision <= (has_fraction(type) ? TYPE_MAX_FRACTION_DIGITS : 0);
 }
 
 bool timestamp_is_in_range(weir_timestamp value) {
@@ -51,7 +51,7 @@ bool types_share_form(weir_type a, weir_type b) {
 
 static weir_type common_number(weir_type a, weir_type b) {
     if (a.id != WEIR_DECIMAL && b.id != WEIR_DECIMAL) return TYPE_OF(WEIR_MAX(a.id, b.id));
-    if (type_is_real(a) || type_is_real(b)) return TYPE_OF(WEIR_DOUBLE);
+    if (weir_type_is_real(a) || weir_type_is_real(b)) return TYPE_OF(WEIR_DOUBLE);
     /* Whole digits come first: it is the fraction that gives way when 38 digits cannot hold both. */
     int32_t whole = WEIR_MAX(whole_digits(a), whole_digits(b));
     int32_t scale = WEIR_MIN(WEIR_MAX(a.scale, b.scale), WEIR_MAX_PRECISION - whole);
@@ -64,7 +64,7 @@ bool types_common(weir_type a, weir_type b, weir_type *out) {
         *out = a.id == WEIR_NULL ? b : a;
     else if (weir_type_is_numeric(a) && weir_type_is_numeric(b))
         *out = common_number(a, b);
-    else if (type_has_length(a) && types_share_form(a, b))
+    else if (weir_type_has_length(a) && types_share_form(a, b))
         *out = (weir_type){.id = weir_type_is_text(a) ? WEIR_VARCHAR : WEIR_VARBINARY, .precision = precision};
     else if (type_is_temporal(a) && type_is_temporal(b) && (a.id == WEIR_TIME) == (b.id == WEIR_TIME))
         *out = (weir_type){.id = WEIR_MAX(a.id, b.id), .precision = precision};
@@ -100,7 +100,7 @@ bool cast_changes_nothing(weir_type from, weir_type to) {
 bool cast_is_injective(weir_type from, weir_type to, bool overflow_fails) {
     if (cast_changes_nothing(from, to)) return true;
     if (to.id == WEIR_VARCHAR || to.id == WEIR_VARBINARY) {
-        if (type_has_length(from)) return to.precision == WEIR_MAX_LENGTH;
+        if (weir_type_has_length(from)) return to.precision == WEIR_MAX_LENGTH;
         /* Two instants look the same in the hour that a zone repeats. */
         return from.id != WEIR_TIMESTAMP_LTZ && to.precision >= LONGEST_SCALAR_TEXT;
     }

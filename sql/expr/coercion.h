@@ -8,17 +8,8 @@
 #define TYPE_OF(type_id) ((weir_type){.id = (type_id)})
 #define TYPE_STRING ((weir_type){.id = WEIR_VARCHAR, .precision = WEIR_MAX_LENGTH})
 
-static inline bool type_is_real(weir_type type) {
-    return type.id == WEIR_FLOAT || type.id == WEIR_DOUBLE;
-}
-
 static inline bool type_is_temporal(weir_type type) {
     return type.id == WEIR_DATE || type.id == WEIR_TIME || weir_type_is_timestamp(type);
-}
-
-/* Text or binary. */
-static inline bool type_has_length(weir_type type) {
-    return weir_type_is_text(type) || weir_type_is_binary(type);
 }
 
 static inline bool type_is_padded(weir_type type) {

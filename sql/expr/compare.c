@@ -27,9 +27,8 @@ bool compare_resolve(const function *f, signature *s) {
 }
 
 static int order_bytes(weir_bytes a, weir_bytes b) {
-    size_t shared = WEIR_MIN(a.size, b.size);
-    int difference = shared ? memcmp(a.data, b.data, shared) : 0;
-    return difference ? ORDER_OF(difference, 0) : ORDER_OF(a.size, b.size);
+    int sign = weir_bytes_compare(a, b);
+    return ORDER_OF(sign, 0);
 }
 
 static int order_timestamps(weir_timestamp a, weir_timestamp b) {
@@ -39,7 +38,7 @@ static int order_timestamps(weir_timestamp a, weir_timestamp b) {
 static inline int order_at(const vector *a, const vector *b, uint32_t i) {
     if (!a->column->width) return order_bytes(vector_bytes(a, i), vector_bytes(b, i));
     if (weir_type_is_timestamp(a->type)) return order_timestamps(vector_timestamp(a, i), vector_timestamp(b, i));
-    if (type_is_real(a->type)) {
+    if (weir_type_is_real(a->type)) {
         double left = vector_real(a, i), right = vector_real(b, i);
         return ORDER_OF(left, right);
     }
@@ -70,8 +69,7 @@ weir_status distinct_kernel(call *c) {
 /* The list only needs some order that the search shares, so it goes by bytes. That rules out FLOAT and DOUBLE, whose
  * equality is not that of their bytes. */
 int literal_order(const void *a, const void *b) {
-    int order = order_bytes((*(const expr *const *)a)->value, (*(const expr *const *)b)->value);
-    return order == ORDER_LESS ? -1 : order == ORDER_GREATER;
+    return weir_bytes_compare((*(const expr *const *)a)->value, (*(const expr *const *)b)->value);
 }
 
 bool in_sorted_resolve(const function *f, signature *s) {
@@ -79,7 +77,7 @@ bool in_sorted_resolve(const function *f, signature *s) {
     for (uint32_t i = 1; i < s->count; i++)
         if (!types_share_form(s->args[0], s->args[i])) return false;
     s->result = TYPE_OF(WEIR_BOOLEAN);
-    return !type_is_real(s->args[0]);
+    return !weir_type_is_real(s->args[0]);
 }
 
 static bool list_contains(const vector *list, uint32_t count, weir_bytes wanted) {

@@ -24,7 +24,7 @@ static bool decode_column(unpacker *in, arena *memory, weir_schema input, weir_t
     out->nulls = unpack_below(in, NULL_RULES);
     out->lengths = unpack_below(in, LENGTH_RULES);
     if (!out->value || !types_share_form(out->value->type, type)) return false;
-    return type_has_length(type) || (out->lengths == LENGTHS_PASS && out->value->type.precision <= type.precision);
+    return weir_type_has_length(type) || (out->lengths == LENGTHS_PASS && out->value->type.precision <= type.precision);
 }
 
 bool program_decode(weir_bytes encoded, weir_schema input, weir_schema output, arena *memory, program *out) {

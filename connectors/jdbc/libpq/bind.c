@@ -60,13 +60,12 @@ static weir_status check_type(const libpq_session *session, uint32_t field, bool
 
 static weir_status bind_columns(libpq_session *session, bool warn, weir_error *err) {
     const weir_table *table = declared(session);
-    uint32_t count = table->rows.count, *all = arena_alloc(&session->memory, count, sizeof *all);
-    session->all_columns = (weir_key){all, count};
+    uint32_t count = table->rows.count;
+    session->all_columns = (weir_key){arena_indexes(&session->memory, count), count};
     session->columns = arena_alloc(&session->memory, count, sizeof *session->columns);
     session->conversions = arena_alloc(&session->memory, count, sizeof *session->conversions);
     for (uint32_t i = 0; i < table->rows_key.count; i++) session->conversions[table->rows_key.columns[i]].is_key = true;
     for (uint32_t i = 0; i < count; i++) {
-        all[i] = i;
         WEIR_TRY(find_column(session, i, err));
         pg_conversion *conversion = &session->conversions[i];
         conversion->from = table->rows.fields[i].type;
