@@ -3,13 +3,12 @@
 import pytest
 
 from harness import cdc_options, create_table, jdbc_options
+from sources import ID_AND_TEXT
 
 both_connectors = pytest.mark.parametrize("connector", ["jdbc", "gbase8c"])
 
 # Fewer new rows than this go in by INSERT, and this many by COPY.
 BULK = 128
-
-ID_AND_TEXT = "id INT, v STRING, PRIMARY KEY (id) NOT ENFORCED"
 
 
 def sink(target, columns=ID_AND_TEXT, connector="jdbc", options=None):

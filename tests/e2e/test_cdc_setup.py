@@ -1,5 +1,7 @@
 """A source that cannot be captured gives one error, with its remedy, before any row is read."""
 
+import re
+
 import pytest
 
 from harness import MariaDB, free_port
@@ -8,6 +10,7 @@ from sources import ID_AND_TEXT, SNAPSHOT_ONLY, TABLE, global_settings, query, w
 
 def assert_refused(weir, script, cause, remedy, status=1):
     job = weir.run(script, status=status)
+    assert len(re.findall(r"^(?:job.sql:\d+:\d+: )?error: ", job.stderr, re.MULTILINE)) == 1
     assert len(job.stderr.split("\nhint: ")) == 2
     error, _, hint = job.stderr.partition("\nhint: ")
     assert cause in error

@@ -8,8 +8,8 @@ import pytest
 
 from harness import PostgreSQL, wait_until, wait_until_equal
 from sinks import both_connectors, follow, sink
+from sources import TABLE
 
-TABLE = "CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(20))"
 WRITERS = "pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'weir %'"
 
 

@@ -1,4 +1,6 @@
 /* Evaluating batches: laziness, row kinds, the sink's enforcers, and programs from outside. */
+#include <assert.h>
+
 #include "sql/expr/calc.h"
 #include "sql_harness.h"
 
@@ -61,14 +63,19 @@ static void test_overflow_into_a_sink_fails_instead_of_writing_null(void **state
                     "id=100: cannot cast 100 to DECIMAL(3, 1): it is out of range");
 }
 
-static void test_plain_columns_are_views(void **state) {
-    (void)state;
-    const graph *g = sql_plan(SOURCE "SELECT v, id + 1 FROM s");
+static weir_batch one_source_row(const graph *g) {
     weir_batch input;
     weir_batch_init(&input, g->nodes[0].schema);
     weir_column_append_int(&input.columns[0], 1);
     weir_column_append_bytes(&input.columns[1], "abc", 3);
     weir_batch_end_row(&input, WEIR_INSERT);
+    return input;
+}
+
+static void test_plain_columns_are_views(void **state) {
+    (void)state;
+    const graph *g = sql_plan(SOURCE "SELECT v, id + 1 FROM s");
+    weir_batch input = one_source_row(g);
     calc *c;
     weir_error err;
     const weir_batch *output;
@@ -88,11 +95,7 @@ static void test_damaged_programs_are_refused_or_safe(void **state) {
                                      "TRY_CAST(v AS DATE) > DATE '2020-01-01' FROM s WHERE id IN (1, 2) OR v IS NULL");
     const graph_node *node = &g->nodes[1];
     const weir_zone *zone = graph_node_context(g, node).zone;
-    weir_batch input;
-    weir_batch_init(&input, g->nodes[0].schema);
-    weir_column_append_int(&input.columns[0], 1);
-    weir_column_append_bytes(&input.columns[1], "abc", 3);
-    weir_batch_end_row(&input, WEIR_INSERT);
+    weir_batch input = one_source_row(g);
     calc *c;
     weir_error err;
     for (size_t size = 0; size < node->program.size; size++)
@@ -101,9 +104,10 @@ static void test_damaged_programs_are_refused_or_safe(void **state) {
     assert_int_equal(calc_open(node->program, node->schema, node->schema, zone, &c, &err), WEIR_INVALID);
 
     uint64_t seed = 1;
-    for (int round = 0; round < 20000 && node->program.size; round++) {
+    for (int round = 0; round < 20000; round++) {
         weir_buffer damaged = {0};
         weir_buffer_append(&damaged, node->program.data, node->program.size);
+        assert(damaged.size);
         damaged.data[unit_random(&seed) % damaged.size] = (uint8_t)(unit_random(&seed) % (round % 2 ? 256 : 20));
         const weir_batch *output;
         if (calc_open(weir_buffer_view(&damaged), input.schema, node->schema, zone, &c, &err) == WEIR_OK) {
