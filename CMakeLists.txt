@@ -33,7 +33,7 @@ endforeach()
 include(cmake/Layers.cmake)
 weir_layer(common DIRECTORY common
     USES Threads::Threads m PkgConfig::libzmq PkgConfig::msgpack PkgConfig::libuv PkgConfig::libxxhash
-         PkgConfig::libutf8proc)
+         PkgConfig::libutf8proc PkgConfig::jansson)
 target_include_directories(weir_common PUBLIC include)
 weir_layer(expr DIRECTORY sql/expr USES weir_common)
 weir_layer(sql DIRECTORY sql EXCEPT sql/expr USES weir_expr)
@@ -42,7 +42,7 @@ weir_layer(connectors DIRECTORY connectors USES weir_common PkgConfig::libpq Pkg
 weir_layer(jobmanager DIRECTORY jobmanager USES weir_common)
 weir_layer(taskmanager DIRECTORY taskmanager USES weir_expr)
 weir_layer(cli DIRECTORY cli EXCEPT cli/main.c
-    USES weir_sql weir_connectors weir_jobmanager weir_taskmanager PkgConfig::jansson PkgConfig::yaml-0.1)
+    USES weir_sql weir_connectors weir_jobmanager weir_taskmanager PkgConfig::yaml-0.1)
 
 add_executable(weir cli/main.c)
 target_link_libraries(weir PRIVATE weir_cli)

@@ -2,8 +2,6 @@
 
 #include <utf8proc.h>
 
-#define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
-
 void layout_csv_row(weir_buffer *out, const weir_bytes *cells, uint32_t count) {
     for (const weir_bytes *cell = cells; cell < cells + count; cell++) {
         if (cell > cells) weir_buffer_append_byte(out, ',');
@@ -73,34 +71,4 @@ void layout_table_row(weir_buffer *out, const weir_bytes *cells, const size_t *w
         repeat(out, ' ', padding - before + 1);
     }
     weir_buffer_append_text(out, "|\n");
-}
-
-json_t *layout_json_text(weir_bytes cell) {
-    if (!cell.data) return json_null();
-    json_t *text = json_stringn((const char *)cell.data, cell.size);
-    if (text) return text;
-    weir_buffer mended = {0};
-    for (size_t at = 0; at < cell.size;) {
-        utf8proc_int32_t character;
-        utf8proc_ssize_t size = utf8proc_iterate(cell.data + at, (utf8proc_ssize_t)(cell.size - at), &character);
-        if (size < 0)
-            weir_buffer_append_text(&mended, REPLACEMENT_CHARACTER);
-        else
-            weir_buffer_append(&mended, cell.data + at, (size_t)size);
-        at += (size_t)WEIR_MAX(size, 1);
-    }
-    text = json_stringn(weir_buffer_text(&mended), mended.size);
-    weir_buffer_free(&mended);
-    return text;
-}
-
-static int append(const char *text, size_t size, void *out) {
-    weir_buffer_append(out, text, size);
-    return 0;
-}
-
-void layout_json_line(weir_buffer *out, json_t *value) {
-    json_dump_callback(value, append, out, JSON_COMPACT | JSON_REAL_PRECISION(6));
-    weir_buffer_append_byte(out, '\n');
-    json_decref(value);
 }

@@ -1,8 +1,6 @@
-/* Rows of text as a boxed table or as CSV, and text for JSON. */
+/* Rows of text as a boxed table or as CSV. */
 #ifndef CLI_LAYOUT_H
 #define CLI_LAYOUT_H
-
-#include <jansson.h>
 
 #include "weir/memory.h"
 
@@ -15,10 +13,5 @@ void layout_table_rule(weir_buffer *out, const size_t *widths, uint32_t count);
 /* A cell that is wider than its column pushes the rest along; nothing is cut. right may be NULL. */
 void layout_table_row(weir_buffer *out, const weir_bytes *cells, const size_t *widths, const bool *right,
                       uint32_t count);
-
-/* A JSON string, or null for a cell with no data. Bytes that are not UTF-8 become U+FFFD. */
-json_t *layout_json_text(weir_bytes cell);
-/* Appends it as one line, and releases it. */
-void layout_json_line(weir_buffer *out, json_t *value);
 
 #endif

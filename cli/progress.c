@@ -30,6 +30,13 @@ void progress_format_duration(weir_buffer *out, int64_t ms) {
         weir_buffer_printf(out, "%" PRId64 "h %" PRId64 "m", seconds / 3600, seconds / 60 % 60);
 }
 
+void progress_format_refused(weir_buffer *out, const job_status *status) {
+    if (!status->metrics.rows_refused) return;
+    weir_buffer_append_text(out, ", ");
+    progress_format_count(out, status->metrics.rows_refused);
+    weir_buffer_append_text(out, " refused");
+}
+
 static void sample(progress *p, const job_status *status, int64_t now_ms) {
     uint64_t rows = status->metrics.rows_read;
     if (now_ms - p->sampled_ms >= RATE_SAMPLE_MS) {
@@ -50,6 +57,7 @@ static void describe(const progress *p, const job_status *status, int64_t now_ms
     weir_buffer_append_text(out, " rows, ");
     progress_format_count(out, (uint64_t)p->rate);
     weir_buffer_append_text(out, "/s");
+    progress_format_refused(out, status);
     if (status->progress >= 0 && status->progress < 1) {
         weir_buffer_printf(out, ", snapshot %d%%", (int)(status->progress * 100));
         double done = status->progress - p->snapshot_started_at;

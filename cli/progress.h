@@ -24,5 +24,7 @@ void progress_show_live(weir_buffer *live);
 /* 1,234,567 and 3m 20s. */
 void progress_format_count(weir_buffer *out, uint64_t count);
 void progress_format_duration(weir_buffer *out, int64_t ms);
+/* ", 3 refused", or nothing. */
+void progress_format_refused(weir_buffer *out, const job_status *status);
 
 #endif

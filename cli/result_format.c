@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/layout.h"
+#include "common/jsonl.h"
 
 /* A table's columns are sized by its first rows, within these bounds. One that streams waits for no more than a batch.
  */
@@ -70,8 +71,8 @@ static void write_line(const result_format *f, const line *l, weir_buffer *out) 
         free(right);
     } else {
         json_t *values = json_array();
-        for (uint32_t i = 1; i <= f->schema.count; i++) json_array_append_new(values, layout_json_text(l->cells[i]));
-        layout_json_line(out, json_pack("{s:o, s:o}", "op", layout_json_text(l->cells[0]), "values", values));
+        for (uint32_t i = 1; i <= f->schema.count; i++) json_array_append_new(values, jsonl_text(l->cells[i]));
+        jsonl_append(out, json_pack("{s:o, s:o}", "op", jsonl_text(l->cells[0]), "values", values));
     }
 }
 
@@ -107,9 +108,9 @@ void result_format_begin(result_format *f, weir_buffer *out) {
     } else if (f->format == OUTPUT_JSON) {
         json_t *columns = json_array();
         for (const weir_field *field = f->schema.fields; field < f->schema.fields + f->schema.count; field++)
-            json_array_append_new(columns, json_pack("{s:o, s:s}", "name", layout_json_text(weir_bytes_of(field->name)),
+            json_array_append_new(columns, json_pack("{s:o, s:s}", "name", jsonl_text(weir_bytes_of(field->name)),
                                                      "type", weir_type_name(field->type).text));
-        layout_json_line(out, json_pack("{s:o}", "columns", columns));
+        jsonl_append(out, json_pack("{s:o}", "columns", columns));
     }
 }
 

@@ -75,9 +75,9 @@ static void obey_signals(runner *r) {
     }
 }
 
-static void tell_failure(const runner *r, const job_status *status) {
+static void tell_failure(const runner *r, const script_job *job, const job_status *status) {
     log_error(&status->failure);
-    if (r->plan->owns_cluster && r->plan->keeps_state && status->last_checkpoint)
+    if (r->plan->owns_cluster && r->plan->keeps_state && status->last_checkpoint && !graph_overwrites(job->graph))
         log_write(LOG_PROGRESS,
                   "job %.8s keeps checkpoint %" PRIu64 ": once the cause is cured, the same command resumes it",
                   status->id.text, status->last_checkpoint);
@@ -87,7 +87,7 @@ static void tell_end(runner *r, script_job *job, const job_status *status) {
     job->end = status->state;
     const char *id = status->id.text;
     if (status->state == JOB_FAILED) {
-        tell_failure(r, status);
+        tell_failure(r, job, status);
         r->failed = true;
     } else if (status->state != JOB_FINISHED && !r->winding_down) {
         log_write(LOG_ERROR, "job %.8s was %s", id,
@@ -95,11 +95,15 @@ static void tell_end(runner *r, script_job *job, const job_status *status) {
         r->failed = true;
     } else if (graph_result(job->graph)) {
         return;
+    } else if (status->state == JOB_CANCELED && graph_overwrites(job->graph)) {
+        log_write(LOG_ERROR, "job %.8s was cancelled, since an overwrite cannot be resumed without --state-dir", id);
+        r->failed = true;
     } else if (status->state == JOB_FINISHED) {
         weir_buffer line = {0};
         progress_format_count(&line, status->metrics.rows_written);
         weir_buffer_append_text(&line, status->metrics.rows_written == 1 ? " row in " : " rows in ");
         progress_format_duration(&line, weir_clock_ms() - job->progress.started_ms);
+        progress_format_refused(&line, status);
         log_write(LOG_PROGRESS, "job %.8s finished: %s", id, weir_buffer_text(&line));
         weir_buffer_free(&line);
     } else {

@@ -5,10 +5,11 @@
 
 #include "cli/layout.h"
 #include "cli/progress.h"
+#include "common/jsonl.h"
 #include "weir/context.h"
 
 static json_t *text_or_null(const char *text) {
-    return *text ? layout_json_text(weir_bytes_of(text)) : json_null();
+    return *text ? jsonl_text(weir_bytes_of(text)) : json_null();
 }
 
 static json_t *count_or_null(int64_t value, bool known) {
@@ -23,7 +24,7 @@ static json_t *to_json(const job_status *job) {
     json_object_set_new(checkpoints, "last_id", count_or_null((int64_t)job->last_checkpoint, job->last_checkpoint));
     json_object_set_new(checkpoints, "last_at_ms", count_or_null(job->last_checkpoint_ms, job->last_checkpoint));
     json_object_set_new(all, "id", json_string(job->id.text));
-    json_object_set_new(all, "name", layout_json_text(weir_bytes_of(job->name)));
+    json_object_set_new(all, "name", jsonl_text(weir_bytes_of(job->name)));
     json_object_set_new(all, "state", json_string(job_state_name(job->state)));
     json_object_set_new(all, "parallelism", json_integer(job->parallelism));
     json_object_set_new(all, "restarts", json_integer(job->restarts));
@@ -35,6 +36,7 @@ static json_t *to_json(const job_status *job) {
     json_object_set_new(all, "taskmanagers", json_integer(job->taskmanagers));
     json_object_set_new(all, "rows_read", json_integer((json_int_t)job->metrics.rows_read));
     json_object_set_new(all, "rows_written", json_integer((json_int_t)job->metrics.rows_written));
+    json_object_set_new(all, "rows_refused", json_integer((json_int_t)job->metrics.rows_refused));
     json_object_set_new(all, "snapshot_progress", job->progress >= 0 ? json_real(job->progress) : json_null());
     json_object_set_new(all, "lag_ms", count_or_null(job->metrics.lag_ms, job->metrics.lag_ms >= 0));
     json_object_set_new(all, "submitted_at_ms", json_integer(job->submitted_ms));
@@ -72,7 +74,9 @@ static void describe(weir_buffer *out, const job_status *job) {
     progress_format_count(out, job->metrics.rows_read);
     weir_buffer_append_text(out, " read, ");
     progress_format_count(out, job->metrics.rows_written);
-    weir_buffer_append_text(out, " written\n");
+    weir_buffer_append_text(out, " written");
+    progress_format_refused(out, job);
+    weir_buffer_append_byte(out, '\n');
     if (job->progress >= 0) weir_buffer_printf(out, "snapshot     %d%%\n", (int)(job->progress * 100));
     if (job->metrics.lag_ms >= 0) add_time(out, "lag          ", job->metrics.lag_ms, "\n");
     weir_buffer_printf(out, "checkpoints  %" PRIu64 " completed, %" PRIu64 " failed", job->checkpoints_completed,
@@ -85,7 +89,7 @@ static void describe(weir_buffer *out, const job_status *job) {
 
 void status_print_one(const job_status *job, output_format format) {
     weir_buffer text = {0};
-    if (format == OUTPUT_JSON) layout_json_line(&text, to_json(job));
+    if (format == OUTPUT_JSON) jsonl_append(&text, to_json(job));
     if (format == OUTPUT_TABLE) describe(&text, job);
     if (format == OUTPUT_CSV) status_print_all(job, 1, format);
     print(&text);
@@ -135,7 +139,7 @@ void status_print_all(const job_status *jobs, uint32_t count, output_format form
     if (format == OUTPUT_JSON) {
         json_t *all = json_array();
         for (uint32_t i = 0; i < count; i++) json_array_append_new(all, to_json(&jobs[i]));
-        layout_json_line(&text, all);
+        jsonl_append(&text, all);
     } else {
         lay_out_list(&text, jobs, count, format);
     }

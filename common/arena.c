@@ -55,6 +55,12 @@ void *arena_array_grow(arena *a, void *array, size_t count, size_t size_bytes) {
     return array;
 }
 
+char *arena_take(arena *a, weir_buffer *text) {
+    char *kept = arena_strdup(a, weir_buffer_text(text));
+    weir_buffer_free(text);
+    return kept;
+}
+
 char *arena_quote(arena *a, const char *text, char quote) {
     char *quoted = arena_alloc(a, 2 * strlen(text) + 3, 1), *to = quoted;
     *to++ = quote;

@@ -15,6 +15,8 @@ WEIR_NEVER_NULL void *arena_alloc(arena *a, size_t count, size_t size_bytes); /*
 WEIR_NEVER_NULL void *arena_copy(arena *a, const void *data, size_t size_bytes);
 WEIR_NEVER_NULL char *arena_strdup(arena *a, const char *text);
 WEIR_NEVER_NULL char *arena_format(arena *a, const char *format, ...) WEIR_PRINTF(2, 3);
+/* Moves a buffer's text into the arena, and leaves the buffer empty. */
+WEIR_NEVER_NULL char *arena_take(arena *a, weir_buffer *text);
 /* Text between two quotes, with each quote within it doubled. */
 WEIR_NEVER_NULL char *arena_quote(arena *a, const char *text, char quote);
 /* 0, 1, ... count - 1. */

@@ -89,3 +89,18 @@ void unpack_batch(unpacker *in, weir_batch *batch) {
     in->failed = in->failed || !batch_from_parts(batch, parts, count);
     free(parts);
 }
+
+void pack_typed_batch(weir_buffer *out, const weir_batch *batch) {
+    pack_uint(out, batch->schema.count);
+    for (uint32_t i = 0; i < batch->schema.count; i++) pack_type(out, batch->schema.fields[i].type);
+    pack_batch(out, batch);
+}
+
+void unpack_typed_batch(unpacker *in, weir_batch *batch) {
+    in->failed |= unpack_uint(in) != batch->schema.count;
+    for (uint32_t i = 0; i < batch->schema.count; i++) {
+        weir_type stored = unpack_type(in), wanted = batch->schema.fields[i].type;
+        in->failed |= stored.id != wanted.id || stored.scale != wanted.scale || stored.precision > wanted.precision;
+    }
+    if (!in->failed) unpack_batch(in, batch);
+}

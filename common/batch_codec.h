@@ -13,5 +13,9 @@ bool batch_from_parts(weir_batch *batch, const weir_bytes *parts, uint32_t count
 /* The same parts within one sequence, for plans and state. */
 void pack_batch(weir_buffer *out, const weir_batch *batch);
 void unpack_batch(unpacker *in, weir_batch *batch);
+/* With its types, for rows that a changed script may come to read. Unpacking fails unless the batch's types hold the
+ * values in the same form. */
+void pack_typed_batch(weir_buffer *out, const weir_batch *batch);
+void unpack_typed_batch(unpacker *in, weir_batch *batch);
 
 #endif

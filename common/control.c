@@ -17,6 +17,10 @@ struct weir_control {
     atomic_bool cancelled;
     int cancel_fd; /* readable from cancellation on */
     bool keep_warnings;
+    dead_letters dead_letters;
+    weir_buffer plan;
+    void (*tell_problem)(void *owner, const weir_error *err);
+    void *owner;
     pthread_mutex_t lock; /* guards the rest */
     /* Duplicates, because a library may close its own descriptor and the number may then be anyone's. */
     int *sockets;
@@ -41,6 +45,8 @@ void control_free(weir_control *control) {
     if (!control) return;
     for (size_t i = 0; i < control->socket_count; i++) close(control->sockets[i]);
     free(control->sockets);
+    dead_letters_close(&control->dead_letters);
+    weir_buffer_free(&control->plan);
     weir_buffer_free(&control->waiting);
     weir_buffer_free(&control->warnings);
     close(control->cancel_fd);
@@ -71,6 +77,38 @@ void control_take_warnings(weir_control *control, weir_buffer *out) {
     weir_buffer_append(out, control->warnings.data, control->warnings.size);
     control->warnings.size = 0;
     pthread_mutex_unlock(&control->lock);
+}
+
+weir_bytes control_plan(weir_control *control) {
+    return weir_buffer_view(&control->plan);
+}
+
+void weir_set_plan(const weir_context *context, weir_bytes plan) {
+    context->control->plan.size = 0;
+    weir_buffer_append(&context->control->plan, plan.data, plan.size);
+}
+
+void control_hear_problems(weir_control *control, void (*tell)(void *owner, const weir_error *err), void *owner) {
+    control->tell_problem = tell;
+    control->owner = owner;
+}
+
+bool weir_keep_checking(const weir_context *context, weir_status status, weir_status *verdict, const weir_error *err) {
+    if (status == WEIR_OK) return true;
+    *verdict = status;
+    weir_control *control = context->control;
+    if (status != WEIR_INVALID || !control->tell_problem) return false;
+    control->tell_problem(control->owner, err);
+    return true;
+}
+
+dead_letters *control_dead_letters(weir_control *control) {
+    return &control->dead_letters;
+}
+
+weir_status weir_refuse_row(const weir_context *context, const char *key, weir_row_kind kind, const weir_batch *rows,
+                            uint32_t row, weir_error *err) {
+    return dead_letters_add(&context->control->dead_letters, context, key, kind, rows, row, err);
 }
 
 bool weir_cancelled(const weir_context *context) {

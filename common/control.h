@@ -2,6 +2,7 @@
 #ifndef COMMON_CONTROL_H
 #define COMMON_CONTROL_H
 
+#include "common/dead_letters.h"
 #include "weir/context.h"
 
 typedef struct weir_control weir_control;
@@ -15,5 +16,10 @@ bool control_is_cancelled(weir_control *control);
 void control_waiting(weir_control *control, char *text, size_t capacity);
 /* Appends the warnings so far, each ending in a newline. */
 void control_take_warnings(weir_control *control, weir_buffer *out);
+/* What weir_set_plan was given. */
+weir_bytes control_plan(weir_control *control);
+/* From now on weir_keep_checking passes failures to `tell`, and lets the check go on. */
+void control_hear_problems(weir_control *control, void (*tell)(void *owner, const weir_error *err), void *owner);
+dead_letters *control_dead_letters(weir_control *control);
 
 #endif

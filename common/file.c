@@ -43,3 +43,10 @@ bool file_write_all(int fd, weir_bytes bytes) {
     }
     return true;
 }
+
+char *file_absolute_path(const char *path) {
+    char *here = *path == '/' ? NULL : get_current_dir_name();
+    char *absolute = here ? weir_format("%s/%s", here, path) : weir_strdup(path);
+    free(here);
+    return absolute;
+}

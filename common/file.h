@@ -9,5 +9,7 @@ weir_status file_read(const char *path, size_t limit_bytes, weir_buffer *out, we
 weir_status file_read_fd(int fd, const char *name, size_t limit_bytes, weir_buffer *out, weir_error *err);
 /* False, with errno set, on failure. */
 bool file_write_all(int fd, weir_bytes bytes);
+/* For a path that another process will open. The file need not exist. The caller frees the result. */
+char *file_absolute_path(const char *path);
 
 #endif

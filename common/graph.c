@@ -16,6 +16,12 @@ const graph_node *graph_result(const graph *g) {
     return NULL;
 }
 
+bool graph_overwrites(const graph *g) {
+    for (uint32_t i = 0; i < g->node_count; i++)
+        if (g->nodes[i].table.overwrite) return true;
+    return false;
+}
+
 uint32_t graph_node_parallelism(const graph *g, const graph_node *node) {
     if (node->kind == GRAPH_RESULT || node->sink_traits.single_writer) return 1;
     return node->parallelism ? node->parallelism : g->parallelism;

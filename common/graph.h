@@ -22,6 +22,8 @@ typedef enum {
     GRAPH_SINK,
     /* Streams a query's rows to the client. Its parallelism is 1. */
     GRAPH_RESULT,
+    /* Passes on the first rows of a stream of inserts: program is their number. Its parallelism is 1. */
+    GRAPH_LIMIT,
     GRAPH_NODE_KINDS,
 } graph_node_kind;
 
@@ -72,6 +74,7 @@ weir_status graph_decode(weir_bytes encoded, graph *out, weir_error *err);
 
 /* Its RESULT node, or NULL if the job is no query. */
 const graph_node *graph_result(const graph *g);
+bool graph_overwrites(const graph *g);
 uint32_t graph_node_parallelism(const graph *g, const graph_node *node);
 /* A slot runs one parallel slice of the whole job, so this is the highest parallelism in it. */
 uint32_t graph_slots(const graph *g);

@@ -1,9 +1,11 @@
 /* The job graph's encoding. Job records store it, so a change needs a new GRAPH_FORMAT and must still read the old. */
+#include "common/filter_codec.h"
 #include "common/graph.h"
 #include "common/registry.h"
 #include "common/settings.h"
 
-#define GRAPH_FORMAT 1
+/* Format 1 lacks what is pushed down to a source. */
+#define GRAPH_FORMAT 2
 
 static bool has_table(const graph_node *node) {
     return node->kind == GRAPH_SOURCE || node->kind == GRAPH_VALUES || node->kind == GRAPH_SINK;
@@ -26,6 +28,9 @@ static void pack_table(weir_buffer *out, const graph_node *node) {
     pack_uint(out, node->sink_traits.overwrites);
     pack_uint(out, node->sink_traits.single_writer);
     pack_uint(out, node->sink_traits.fences);
+    pack_filter(out, table->filter);
+    pack_uint(out, table->limit);
+    pack_uint(out, table->repeatable);
 }
 
 static void pack_node(weir_buffer *out, const graph_node *node) {
@@ -55,17 +60,12 @@ void graph_encode(const graph *g, weir_buffer *out) {
     for (uint32_t i = 0; i < g->node_count; i++) pack_node(out, &g->nodes[i]);
 }
 
-static weir_bytes unpack_copy(unpacker *in, arena *memory) {
-    weir_bytes bytes = unpack_bytes(in);
-    return (weir_bytes){arena_copy(memory, bytes.data, bytes.size), bytes.size};
-}
-
 static weir_status find_connector(graph_node *node, const char *name, weir_error *err) {
     const weir_connector *connector = registry_find(name);
     if (!connector || (node->kind == GRAPH_SOURCE ? !connector->source : !connector->sink)) {
-        weir_error_set(err, (weir_sql_pos){0}, "this process lacks the connector '%s' of table \"%s\"", name,
+        weir_error_set(err, (weir_sql_pos){0}, "the connector '%s' of table \"%s\" is not loaded", name,
                        node->table.name);
-        weir_hint(err, "Run the same build of Weir in the client, the JobManager and every TaskManager.");
+        weir_hint(err, REGISTRY_LACK_HINT);
         return WEIR_INVALID;
     }
     node->connector = connector;
@@ -73,7 +73,7 @@ static weir_status find_connector(graph_node *node, const char *name, weir_error
     return options_validate(&node->table.options, name, (weir_sql_pos){0}, err);
 }
 
-static weir_status unpack_table(unpacker *in, arena *memory, graph_node *node, weir_error *err) {
+static weir_status unpack_table(unpacker *in, uint32_t format, arena *memory, graph_node *node, weir_error *err) {
     weir_table *table = &node->table;
     const char *connector = unpack_text(in, memory);
     table->name = unpack_text(in, memory);
@@ -91,6 +91,11 @@ static weir_status unpack_table(unpacker *in, arena *memory, graph_node *node, w
     node->sink_traits.overwrites = unpack_bool(in);
     node->sink_traits.single_writer = unpack_bool(in);
     node->sink_traits.fences = unpack_bool(in);
+    if (format >= 2) {
+        table->filter = unpack_filter(in, memory, table->rows.count);
+        table->limit = unpack_uint(in);
+        table->repeatable = unpack_bool(in);
+    }
     if (node->kind == GRAPH_VALUES) return WEIR_OK;
     in->failed |= table->projection.count != table->rows.count;
     return in->failed ? WEIR_OK : find_connector(node, connector, err);
@@ -114,7 +119,7 @@ static void unpack_input(unpacker *in, graph *g, graph_node *node) {
     in->failed |= node->kind != GRAPH_CALC && !same_layout(node->schema, from->schema);
 }
 
-static weir_status unpack_node(unpacker *in, graph *g, graph_node *node, weir_error *err) {
+static weir_status unpack_node(unpacker *in, uint32_t format, graph *g, graph_node *node, weir_error *err) {
     node->kind = unpack_below(in, GRAPH_NODE_KINDS);
     node->id = unpack_text(in, &g->memory);
     node->parallelism = unpack_below(in, WEIR_MAX_PARALLELISM + 1);
@@ -124,7 +129,7 @@ static weir_status unpack_node(unpacker *in, graph *g, graph_node *node, weir_er
     bool is_source = node->kind == GRAPH_SOURCE || node->kind == GRAPH_VALUES;
     in->failed |= node->input_count != (is_source ? 0 : 1);
     if (!in->failed && !is_source) unpack_input(in, g, node);
-    return has_table(node) ? unpack_table(in, &g->memory, node, err) : WEIR_OK;
+    return has_table(node) ? unpack_table(in, format, &g->memory, node, err) : WEIR_OK;
 }
 
 weir_status graph_decode(weir_bytes encoded, graph *out, weir_error *err) {
@@ -142,7 +147,7 @@ weir_status graph_decode(weir_bytes encoded, graph *out, weir_error *err) {
     unpack_options(&in, &out->settings);
     for (uint32_t count = unpack_count(&in); count > 0 && !in.failed; count--) {
         graph_node *node = ARENA_PUSH(&out->memory, out->nodes, out->node_count);
-        WEIR_TRY(unpack_node(&in, out, node, err));
+        WEIR_TRY(unpack_node(&in, format, out, node, err));
     }
     const char *zone_name = weir_option_text(&out->settings, "table.local-time-zone");
     if (!unpack_done(&in) || !out->parallelism || !out->node_count || !zone_name)

@@ -122,6 +122,11 @@ weir_bytes unpack_bytes(unpacker *in) {
     return found.size ? found : weir_bytes_of(""); /* the library's empty value is a null pointer */
 }
 
+weir_bytes unpack_copy(unpacker *in, arena *memory) {
+    weir_bytes bytes = unpack_bytes(in);
+    return (weir_bytes){arena_copy(memory, bytes.data, bytes.size), bytes.size};
+}
+
 char *unpack_text(unpacker *in, arena *memory) {
     weir_bytes text = unpack_bytes(in);
     return arena_copy(memory, text.data, text.size);

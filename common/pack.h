@@ -33,6 +33,7 @@ bool unpack_bool(unpacker *in);
 int64_t unpack_int(unpacker *in);
 double unpack_double(unpacker *in);
 weir_bytes unpack_bytes(unpacker *in); /* a view of the input; reads text too */
+weir_bytes unpack_copy(unpacker *in, arena *memory);
 char *unpack_text(unpacker *in, arena *memory);
 void unpack_text_into(unpacker *in, char *text, size_t capacity);
 weir_type unpack_type(unpacker *in);

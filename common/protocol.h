@@ -4,7 +4,7 @@
 
 #include "common/id.h"
 
-#define PROTOCOL_VERSION 1
+#define PROTOCOL_VERSION 2
 
 /* Comments name the fields that a type uses besides epoch, job and attempt. */
 typedef enum {
@@ -39,9 +39,10 @@ typedef enum {
     MESSAGE_INPUT_ENDED,       /* node, subtask */
 
     /* JobManager to TaskManager. */
-    MESSAGE_DEPLOY,              /* body: graph, then each slot's data address; own slots have "" */
-    MESSAGE_START,               /* every TaskManager has deployed */
-    MESSAGE_SPLIT,               /* node, subtask. body: split */
+    MESSAGE_DEPLOY, /* number: the restored checkpoint. body: graph, whether the job is stored, and each slot's data
+                       address; own slots have "" */
+    MESSAGE_START,  /* every TaskManager has deployed */
+    MESSAGE_SPLIT,  /* node, subtask. body: split */
     MESSAGE_NO_MORE_SPLITS,      /* node, subtask */
     MESSAGE_TRIGGER,             /* number: checkpoint */
     MESSAGE_TRIGGER_AND_PAUSE,   /* the same, and sources then rest unless it is aborted */
@@ -52,7 +53,7 @@ typedef enum {
 
     /* Between subtasks. node and subtask are the consumer's, and channel is the producer's subtask. */
     MESSAGE_ROWS,        /* parts */
-    MESSAGE_BARRIER,     /* number: checkpoint */
+    MESSAGE_BARRIER,     /* number: checkpoint. body: one byte if the sources above it had caught up, else none */
     MESSAGE_END_OF_ROWS, /* barriers still follow */
     MESSAGE_CREDIT,      /* back to the producer, for one ROWS */
     MESSAGE_TYPES,

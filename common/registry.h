@@ -4,6 +4,9 @@
 
 #include "weir/connector.h"
 
+#define REGISTRY_LACK_HINT \
+    "Give the client, the JobManager and every TaskManager the same Weir, and a --plugin-dir with the same plugins."
+
 /* Borrows the connector for the life of the process. */
 void registry_add(const weir_connector *connector);
 /* NULL if there is none of that name. */

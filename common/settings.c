@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "common/dead_letters.h"
+#include "common/file.h"
 #include "common/log.h"
 #include "weir/connector.h"
 
@@ -29,6 +31,8 @@ const weir_option settings_table[] = {
            "What a value longer than its declared column does."),
     CHOICE("table.exec.sink.upsert-materialize", "AUTO", "AUTO|NONE|FORCE",
            "Whether to keep rows in state when the sink's key is not the stream's."),
+    {.key = DEAD_LETTER_SETTING,
+     .doc = "A file on each TaskManager's host for rows that cannot be carried. Without it, one fails the job."},
 
     DURATION("execution.checkpointing.interval", "5s", 10, "Time from the start of one checkpoint to the next."),
     DURATION("execution.checkpointing.min-pause", "0", 0, "Least time from a checkpoint's end to the next timed one."),
@@ -160,6 +164,9 @@ weir_status settings_set(weir_options *settings, const weir_property *property, 
     /* Stored under its current name, so that the later of two spellings wins. */
     weir_property renamed = *property;
     renamed.key = (char *)option->key;
+    bool is_path = strcmp(option->key, DEAD_LETTER_SETTING) == 0 && *property->value;
+    if (is_path) renamed.value = file_absolute_path(property->value);
     options_set(settings, &renamed);
+    if (is_path) free(renamed.value);
     return WEIR_OK;
 }

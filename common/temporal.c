@@ -38,6 +38,12 @@ weir_date weir_date_from_days(int32_t days) {
                        .day = day_of_year - (months * 153 + 2) / 5 + 1};
 }
 
+bool weir_timestamp_is_valid(weir_timestamp value) {
+    const int64_t year_0_seconds = -62167219200, year_10000_seconds = 253402300800;
+    return value.seconds >= year_0_seconds && value.seconds < year_10000_seconds && value.nanos >= 0 &&
+           value.nanos < WEIR_NANOS_PER_SECOND;
+}
+
 weir_timestamp weir_timestamp_of(int32_t days, int64_t nanos_of_day) {
     int64_t seconds = floor_divide(nanos_of_day, WEIR_NANOS_PER_SECOND);
     return (weir_timestamp){(int64_t)days * WEIR_SECONDS_PER_DAY + seconds,

@@ -112,7 +112,7 @@ static void format_key_value(weir_buffer *out, weir_type type, const weir_column
 }
 
 void weir_format_key(weir_buffer *out, const weir_batch *batch, uint32_t row, weir_key key, const weir_zone *zone) {
-    static const uint32_t leading[] = {0, 1, 2, 3};
+    static const uint32_t leading[WEIR_NAMING_COLUMNS] = {0, 1, 2, 3};
     if (!key.count) key = (weir_key){leading, WEIR_MIN(batch->schema.count, WEIR_COUNT(leading))};
     for (uint32_t i = 0; i < key.count; i++) {
         const weir_field *field = &batch->schema.fields[key.columns[i]];

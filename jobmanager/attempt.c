@@ -67,15 +67,17 @@ static void send_key_groups(attempt *a, uint32_t node, weir_bytes handles) {
     weir_buffer_free(&encoded);
 }
 
-void attempt_deploy(attempt *a, weir_bytes handles) {
+void attempt_deploy(attempt *a, bool durable, uint64_t checkpoint, weir_bytes handles) {
     weir_buffer plan = {0}, body = {0};
     graph_encode(a->graph, &plan);
     for (uint32_t host = 0; host < a->host_count; host++) {
         body.size = 0;
         pack_bytes(&body, weir_buffer_view(&plan));
+        pack_uint(&body, durable);
         for (uint32_t slot = 0; slot < a->slot_count; slot++)
             pack_text(&body, a->host_of_slot[slot] == host ? "" : member_of_slot(a, slot)->data_address.text);
-        send_to(a, a->hosts[host].member, (message){.type = MESSAGE_DEPLOY, .body = weir_buffer_view(&body)});
+        send_to(a, a->hosts[host].member,
+                (message){.type = MESSAGE_DEPLOY, .number = checkpoint, .body = weir_buffer_view(&body)});
     }
     weir_buffer_free(&body);
     weir_buffer_free(&plan);

@@ -29,7 +29,7 @@ void attempt_free(attempt *a);
 int32_t attempt_find_host(const attempt *a, const member *m);
 
 /* Sends the graph to every host, and each key group among the handles to the task that now owns it. */
-void attempt_deploy(attempt *a, weir_bytes handles);
+void attempt_deploy(attempt *a, bool durable, uint64_t checkpoint, weir_bytes handles);
 void attempt_broadcast(attempt *a, message_type type, uint64_t number);
 /* To the host of m's subtask. */
 void attempt_send(attempt *a, message m);

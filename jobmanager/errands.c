@@ -33,6 +33,7 @@ static weir_status commit(errand *e, ledger *l, weir_error *err) {
 
 /* The outcome is stored first, so that after a crash in a hook the job concludes again instead of running again. */
 static weir_status conclude(errand *e, ledger *l, weir_error *err) {
+    l->concluding_again = l->record.outcome == e->outcome;
     l->record.outcome = e->outcome;
     WEIR_TRY(ledger_save(l, err));
     WEIR_TRY(hooks_conclude(l, e->control, err));

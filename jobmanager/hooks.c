@@ -42,7 +42,7 @@ static weir_status pass_committables(ledger *l, const graph_node *node, commit_h
     weir_context context = ledger_context(l, node, control);
     weir_status status = hook(&context, committables, count, err);
     free(committables);
-    return status;
+    return status == WEIR_OK ? dead_letters_sync(control_dead_letters(control), err) : status;
 }
 
 weir_status hooks_prepare(ledger *l, weir_control *control, weir_error *err) {

@@ -61,6 +61,7 @@ static void end_attempt(job *j) {
     job_metrics last = attempt_metrics(j->attempt);
     j->earlier.rows_read += last.rows_read;
     j->earlier.rows_written += last.rows_written;
+    j->earlier.rows_refused += last.rows_refused;
     attempt_free(j->attempt);
     j->attempt = NULL;
     job_send_errand(j, job_errand(j, ERRAND_END_ATTEMPT));
@@ -145,7 +146,9 @@ static void on_attempt_errand_back(job *j, const errand *e) {
     lifecycle_event event = {.attempt = e->attempt, .checkpoint = e->checkpoint};
     if (e->kind == ERRAND_PREPARE) {
         event.kind = EVENT_PREPARED;
-        if (step(j, event, NULL).deploy) attempt_deploy(j->attempt, weir_buffer_view(&e->data));
+        if (step(j, event, NULL).deploy)
+            attempt_deploy(j->attempt, j->desk.ledger.store != NULL, e->status.last_checkpoint,
+                           weir_buffer_view(&e->data));
     }
     /* Splits assigned while taking the snapshot are in no enumerator's state, so they go ahead of the trigger. */
     grant_wishes(j, &e->wishes);
@@ -170,7 +173,18 @@ static void on_stored(job *j, const errand *e) {
 
 static void end_stage(job *j, const errand *e) {
     if (j->control == e->control) j->control = NULL;
+    j->earlier.rows_refused += control_dead_letters(e->control)->count;
     control_free(e->control);
+}
+
+static void on_concluded(job *j, const errand *e) {
+    end_stage(j, e);
+    lifecycle_event event = {.kind = EVENT_CONCLUDED};
+    if (e->result != WEIR_OK) {
+        log_write(LOG_INFO, "job %s could not conclude: %s", j->status.id.text, e->error.message);
+        event.kind = e->result == WEIR_INVALID ? EVENT_NOT_CONCLUDED : EVENT_NOT_CONCLUDED_YET;
+    }
+    step(j, event, &e->error);
 }
 
 /* A job that is over is kept for its status alone. */
@@ -194,11 +208,7 @@ static void on_errand_back(post *item) {
         if (e->data.size) job_tell_watchers(j, (message){.type = MESSAGE_WARNING, .body = weir_buffer_view(&e->data)});
         step(j, (lifecycle_event){.kind = good ? EVENT_ADMITTED : EVENT_REJECTED}, &e->error);
         break;
-    case ERRAND_CONCLUDE:
-        end_stage(j, e);
-        if (!good) log_write(LOG_INFO, "job %s could not conclude: %s", j->status.id.text, e->error.message);
-        step(j, (lifecycle_event){.kind = good ? EVENT_CONCLUDED : EVENT_NOT_CONCLUDED}, &e->error);
-        break;
+    case ERRAND_CONCLUDE: on_concluded(j, e); break;
     case ERRAND_END_ATTEMPT: end_stage(j, e); break;
     case ERRAND_STORE: on_stored(j, e); break;
     default: on_attempt_errand_back(j, e);
@@ -287,8 +297,10 @@ void job_free(job *j) {
 
 void job_request_end(job *j, end_request request) {
     int kind = request == END_AT_CHECKPOINT ? EVENT_STOP : request == END_NOW ? EVENT_SUSPEND : EVENT_CANCEL;
-    /* A query cannot be resumed, so any end is a cancellation. */
-    step(j, (lifecycle_event){.kind = graph_result(&j->graph) ? EVENT_CANCEL : kind}, NULL);
+    /* A query cannot be resumed, so any end is a cancellation. Nor can an overwrite that is not stored, whose sinks
+     * must get to clean up. */
+    bool cancels = graph_result(&j->graph) || (graph_overwrites(&j->graph) && !j->world->store);
+    step(j, (lifecycle_event){.kind = cancels ? EVENT_CANCEL : kind}, NULL);
 }
 
 void job_grant_slots(job *j, member *const *by_slot) {

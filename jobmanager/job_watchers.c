@@ -44,5 +44,6 @@ void job_refresh_status(job *j, const members *cluster) {
         job_metrics present = attempt_metrics(j->attempt);
         job_metrics_merge(&j->status.metrics, &present);
     }
+    if (j->control) j->status.metrics.rows_refused += control_dead_letters(j->control)->count;
     explain_waiting(j, cluster);
 }

@@ -16,7 +16,7 @@ static void share_out_slots(jobs *js) {
     uint32_t reserved = 0;
     for (uint32_t i = 0; i < js->count; i++) {
         job *j = js->all[i];
-        if (j->life.phase == PHASE_BACKING_OFF) reserved += graph_slots(&j->graph);
+        if (j->life.phase == PHASE_BACKING_OFF && j->life.outcome == JOB_RUNNING) reserved += graph_slots(&j->graph);
         if (j->life.phase != PHASE_WAITING_FOR_SLOTS) continue;
         member *by_slot[WEIR_MAX_PARALLELISM];
         if (members_take_slots(js->cluster, graph_slots(&j->graph), reserved, by_slot)) job_grant_slots(j, by_slot);
@@ -126,11 +126,13 @@ job *jobs_find(const jobs *js, const unique_id *id) {
     return NULL;
 }
 
-static weir_status take_resumable(jobs *js, const unique_id *id, job_record *record, weir_error *err) {
+static weir_status take_resumable(jobs *js, const unique_id *id, const graph *g, job_record *record, weir_error *err) {
     for (job_record *stored = js->resumable; stored && stored < js->resumable + js->resumable_count; stored++) {
         if (!id_equal(&stored->status.id, id) || stored->status.state == JOB_FINISHED) continue;
         *record = *stored;
         *stored = (job_record){0};
+        bool aborted = record->outcome == JOB_FAILED || record->outcome == JOB_CANCELED;
+        if (aborted && graph_overwrites(g)) record_start_over(record);
         /* One that was finalizing when its process died has no rows left to read, and only does that again. */
         if (record->outcome != JOB_FINISHED) record_reopen(record);
         return WEIR_OK;
@@ -153,7 +155,8 @@ weir_status jobs_submit(jobs *js, connection *submitter, const message *m, uniqu
     graph g;
     job_record record = {0};
     weir_status status = graph_decode(unpack_bytes(&in), &g, err);
-    if (status == WEIR_OK && *m->job.text) status = take_resumable(js, &m->job, &record, err);
+    if (status != WEIR_OK) weir_error_prefix(err, "the JobManager cannot take the job");
+    if (status == WEIR_OK && *m->job.text) status = take_resumable(js, &m->job, &g, &record, err);
     if (status == WEIR_OK) {
         if (!*m->job.text) record = new_record(label);
         int length = (int)weir_utf8_prefix_size(weir_bytes_of(g.name), JOB_NAME_CHARACTERS);

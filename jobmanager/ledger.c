@@ -70,5 +70,8 @@ weir_context ledger_context(const ledger *l, const graph_node *node, struct weir
     context.job_id = l->record.status.id.text;
     context.attempt = l->record.attempt;
     context.control = control;
+    context.checkpoint = l->record.status.last_checkpoint;
+    context.durable = l->store != NULL;
+    context.repeated = l->concluding_again;
     return context;
 }

@@ -11,6 +11,7 @@ typedef struct {
     const graph *graph;
     job_record record;
     weir_buffer checkpoint; /* state handles */
+    bool concluding_again;
 } ledger;
 
 /* Reads the checkpoint that the record names, if any, and refuses state that the graph has no place for. */

@@ -37,6 +37,15 @@ static void tear_down(step *s) {
     if (!has_tasks) end_attempt(s);
 }
 
+/* False if the restart strategy has given up. */
+static bool plan_restart(step *s) {
+    int64_t delay_ms = restart_policy_next(&s->l->policy, s->event.now_ms);
+    if (delay_ms == RESTART_NEVER) return false;
+    s->l->restarts++;
+    s->l->restart_at_ms = s->event.now_ms + delay_ms;
+    return true;
+}
+
 static void fail(step *s, bool for_good) {
     lifecycle *l = s->l;
     /* Tasks that are being torn down fail in each other's wake, so only the first cause counts. But one that retrying
@@ -46,23 +55,41 @@ static void fail(step *s, bool for_good) {
     l->outcome = JOB_FAILED;
     /* A query cannot take back the rows that its client has seen. */
     if (!for_good && !l->rows_delivered) {
-        int64_t delay_ms = restart_policy_next(&l->policy, s->event.now_ms);
         if (l->stop_requested) {
             l->outcome = JOB_SUSPENDED;
-        } else if (delay_ms != RESTART_NEVER) {
+        } else if (plan_restart(s)) {
             l->outcome = JOB_RUNNING;
             l->restarting = true;
-            l->restarts++;
-            l->restart_at_ms = s->event.now_ms + delay_ms;
         }
     }
     tear_down(s);
 }
 
+/* A suspended job's record goes on saying that it is finalizing, as after a crash, so only that is done again. */
+static void give_up_finalizing(step *s, job_state outcome) {
+    s->l->outcome = outcome;
+    if (outcome == JOB_SUSPENDED)
+        s->l->phase = PHASE_OVER;
+    else
+        conclude(s);
+}
+
+static void end_finalizing(step *s, job_state outcome) {
+    lifecycle *l = s->l;
+    if (l->phase == PHASE_BACKING_OFF) {
+        give_up_finalizing(s, outcome);
+    } else if (l->phase == PHASE_CONCLUDING && s->event.kind != EVENT_STOP) {
+        l->outcome_if_interrupted = outcome;
+        s->actions.interrupt = true;
+    }
+}
+
 static void end_on_request(step *s, job_state outcome) {
     lifecycle *l = s->l;
-    bool settled = l->outcome != JOB_RUNNING && l->phase != PHASE_CLOSING;
-    if (settled) return;
+    if (l->outcome != JOB_RUNNING && l->phase != PHASE_CLOSING) {
+        if (l->outcome == JOB_FINISHED) end_finalizing(s, outcome);
+        return;
+    }
     l->outcome = outcome;
     if (l->phase == PHASE_ADMITTING)
         s->actions.interrupt = true;
@@ -135,13 +162,25 @@ static void on_admission(step *s) {
 static void on_conclusion(step *s) {
     lifecycle *l = s->l;
     if (l->phase != PHASE_CONCLUDING) return;
-    if (s->event.kind == EVENT_NOT_CONCLUDED && l->outcome == JOB_FINISHED) {
-        l->outcome = JOB_FAILED;
-        s->actions.note_failure = true;
-        conclude(s);
-    } else {
+    bool may_pass = s->event.kind == EVENT_NOT_CONCLUDED_YET;
+    if (s->event.kind == EVENT_CONCLUDED || l->outcome != JOB_FINISHED) {
         l->phase = PHASE_OVER;
+    } else if (job_state_is_over(l->outcome_if_interrupted)) {
+        give_up_finalizing(s, l->outcome_if_interrupted);
+    } else {
+        s->actions.note_failure = true;
+        if (may_pass && !l->stop_requested && plan_restart(s))
+            l->phase = PHASE_BACKING_OFF;
+        else
+            give_up_finalizing(s, may_pass && l->stop_requested ? JOB_SUSPENDED : JOB_FAILED);
     }
+}
+
+static void end_back_off(step *s) {
+    if (s->l->outcome == JOB_FINISHED)
+        conclude(s);
+    else
+        s->l->phase = PHASE_WAITING_FOR_SLOTS;
 }
 
 static void on_attempt_event(step *s) {
@@ -186,7 +225,7 @@ lifecycle_actions lifecycle_step(lifecycle *l, lifecycle_event event) {
     step s = {.l = l, .event = event};
     switch (event.kind) {
     case EVENT_TICK:
-        if (l->phase == PHASE_BACKING_OFF && event.now_ms >= l->restart_at_ms) l->phase = PHASE_WAITING_FOR_SLOTS;
+        if (l->phase == PHASE_BACKING_OFF && event.now_ms >= l->restart_at_ms) end_back_off(&s);
         step_checkpoints(&s, COORDINATOR_TICK);
         break;
     case EVENT_STOP:
@@ -204,7 +243,8 @@ lifecycle_actions lifecycle_step(lifecycle *l, lifecycle_event event) {
         if (l->phase == PHASE_WAITING_FOR_SLOTS) begin_attempt(&s);
         break;
     case EVENT_CONCLUDED:
-    case EVENT_NOT_CONCLUDED: on_conclusion(&s); break;
+    case EVENT_NOT_CONCLUDED:
+    case EVENT_NOT_CONCLUDED_YET: on_conclusion(&s); break;
     default:
         if (event.attempt == l->attempt) on_attempt_event(&s);
     }

@@ -5,6 +5,8 @@
  *                  backing off <------ tearing down <--+-----------+----------+           |
  *                                         +-----------------------------------------------+
  *
+ * A job whose finalize_global meets a passing fault backs off too, and then concludes again.
+ *
  * A host is one of the TaskManagers of the present attempt, by its number in that attempt. */
 #ifndef JOBMANAGER_LIFECYCLE_H
 #define JOBMANAGER_LIFECYCLE_H
@@ -37,6 +39,7 @@ typedef struct {
     roll_call undeployed, unreleased; /* hosts */
     roll_call unended;                /* tasks whose input goes on */
     job_state outcome_of_checkpoint;  /* how the job ends if the one in flight completes, or JOB_RUNNING */
+    job_state outcome_if_interrupted; /* how it ends if finalizing, which it has interrupted, does not get through */
     coordinator checkpoints;
     restart_policy policy;
 } lifecycle;
@@ -54,6 +57,7 @@ typedef struct {
         EVENT_SLOTS_GRANTED, /* index: the number of hosts; tasks */
         EVENT_CONCLUDED,
         EVENT_NOT_CONCLUDED,
+        EVENT_NOT_CONCLUDED_YET, /* retrying may cure it */
         /* All from here on belong to an attempt, and count only for the present one. */
         EVENT_PREPARED,
         EVENT_HOST_DEPLOYED, /* index: host */
@@ -78,7 +82,7 @@ typedef struct {
 /* Carry them out in this order. */
 typedef struct {
     bool note_failure; /* the event's error is the one that the user should see */
-    bool interrupt;    /* cancel the connector calls of the admission or attempt */
+    bool interrupt;    /* cancel the connector calls of the admission, attempt or conclusion */
     bool prepare;      /* store the attempt's number, run initialize_global or recover_global, open the enumerators */
     bool deploy, start;
     coordinator_actions checkpoint;

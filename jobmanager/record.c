@@ -80,3 +80,8 @@ void record_reopen(job_record *record) {
     record->status.ended_ms = 0;
     record->status.failure = (weir_error){0};
 }
+
+void record_start_over(job_record *record) {
+    record->hook_count = 0;
+    record->status.last_checkpoint = 0;
+}

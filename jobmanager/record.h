@@ -34,5 +34,7 @@ bool record_has_hook(const job_record *record, const char *operator_id, hook_kin
 void record_note_hook(job_record *record, const char *operator_id, hook_kind kind);
 /* Makes a job that had ended unfinished again, so that it concludes anew. */
 void record_reopen(job_record *record);
+/* Forgets its checkpoints and hooks, for a job whose sinks have dropped what it had written. */
+void record_start_over(job_record *record);
 
 #endif

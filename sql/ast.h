@@ -68,7 +68,7 @@ typedef struct {
 } ast_from;
 
 typedef struct ast_query {
-    enum { AST_SELECT, AST_VALUES } kind;
+    enum { AST_SELECT, AST_VALUES, AST_LIMIT } kind;
     weir_sql_pos pos;
 
     ast_select_item *items;
@@ -78,6 +78,9 @@ typedef struct ast_query {
 
     ast_exprs *rows;
     uint32_t row_count;
+
+    struct ast_query *limited;
+    uint64_t limit;
 } ast_query;
 
 typedef struct {

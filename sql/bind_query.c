@@ -159,7 +159,20 @@ static weir_status bind_values(binder *b, const ast_query *query, plan_node **ou
     return WEIR_OK;
 }
 
+static weir_status bind_limit(binder *b, const ast_query *query, plan_node **out) {
+    plan_node *rows;
+    WEIR_TRY(bind_query(b, query->limited, &rows));
+    if (rows->updating)
+        return sql_reject(b->err, query->pos,
+                          "Narrow the rows with WHERE, or read the table with the connector 'jdbc'.",
+                          "LIMIT is not supported over rows that are updated and deleted");
+    *out = plan_new(b->memory, PLAN_LIMIT, rows);
+    (*out)->limit = query->limit;
+    return WEIR_OK;
+}
+
 weir_status bind_query(binder *b, const ast_query *query, plan_node **out) {
+    if (query->kind == AST_LIMIT) return bind_limit(b, query, out);
     return query->kind == AST_VALUES ? bind_values(b, query, out) : bind_select(b, query, out);
 }
 

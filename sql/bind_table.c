@@ -64,6 +64,8 @@ static weir_status ask_connector(binder *b, table_use *use, bool writes) {
     use->operator_id = context.operator_id;
     weir_status status = writes ? use->connector->sink->plan(&context, &use->sink_traits, b->err)
                                 : use->connector->source->plan(&context, &use->source_traits, b->err);
+    weir_bytes plan = control_plan(context.control);
+    use->table.plan = (weir_bytes){arena_copy(b->memory, plan.data, plan.size), plan.size};
     control_free(context.control);
     if (status != WEIR_OK && !b->err->pos.line) b->err->pos = use->table.pos;
     return status;

@@ -44,9 +44,7 @@ static const missing_feature missing_clauses[] = {
     {"WINDOW", NULL, target_hint},
     {"QUALIFY", NULL, target_hint},
     {"ORDER", "ORDER BY", target_hint},
-    {"LIMIT", NULL, limit_hint},
     {"OFFSET", NULL, limit_hint},
-    {"FETCH", NULL, limit_hint},
     {"UNION", NULL, "Write an INSERT for each part."},
     {"INTERSECT", NULL, target_hint},
     {"EXCEPT", NULL, target_hint},
@@ -124,6 +122,31 @@ static void parse_values(parser *p, ast_query *query) {
     } while (parser_accept(p, ","));
 }
 
+static uint64_t parse_row_count(parser *p) {
+    int64_t count = 0;
+    if (p->current.kind != TOKEN_NUMBER || !weir_parse_int(p->current.text, &count))
+        parser_fail_expected(p, "a whole number of rows", NULL);
+    parser_advance(p);
+    return (uint64_t)count;
+}
+
+/* LIMIT n, or FETCH FIRST n ROWS ONLY. */
+static ast_query *parse_limit(parser *p, ast_query *limited) {
+    ast_query query = {.kind = AST_LIMIT, .pos = p->current.pos, .limited = limited};
+    if (parser_accept(p, "LIMIT")) {
+        if (parser_accept(p, "ALL")) return limited;
+        query.limit = parse_row_count(p);
+        if (parser_at(p, ",")) parser_fail(p, query.pos, limit_hint, "LIMIT with an offset is not supported");
+    } else if (parser_accept(p, "FETCH FIRST") || parser_accept(p, "FETCH NEXT")) {
+        query.limit = parse_row_count(p);
+        if (!parser_accept(p, "ROW")) parser_expect(p, "ROWS");
+        parser_expect(p, "ONLY");
+    } else {
+        return limited;
+    }
+    return arena_copy(p->memory, &query, sizeof query);
+}
+
 ast_query *parse_query(parser *p) {
     ast_query *query = arena_alloc(p->memory, 1, sizeof *query);
     query->pos = p->current.pos;
@@ -139,6 +162,7 @@ ast_query *parse_query(parser *p) {
     } else {
         parser_fail_expected(p, "SELECT or VALUES", "SELECT VALUES");
     }
+    query = parse_limit(p, query);
     parser_refuse(p, missing_clauses);
     parser_leave(p);
     return query;

@@ -22,6 +22,7 @@ typedef enum {
     PLAN_VALUES,
     PLAN_CALC,        /* filters and projects */
     PLAN_MATERIALIZE, /* turns changes into upserts by the sink's key */
+    PLAN_LIMIT,
     PLAN_SINK,
     PLAN_RESULT,
 } plan_kind;
@@ -45,6 +46,8 @@ typedef struct plan_node {
 
     const expr *filter;      /* CALC, or NULL */
     program_column *columns; /* CALC */
+
+    uint64_t limit;
 } plan_node;
 
 /* A node that passes on its input's columns and properties until the caller changes them. input may be NULL. */

@@ -3,22 +3,29 @@
 #include <assert.h>
 
 #include "common/batch_codec.h"
+#include "common/dead_letters.h"
 #include "common/options.h"
 #include "sql/catalog.h"
 #include "sql/expr/coercion.h"
+#include "sql/pushdown.h"
 
 #define DROPPED UINT32_MAX
 
 typedef struct {
     graph g;
     arena scratch;
-    uint32_t calc_count;
+    uint32_t calc_count, limit_count;
+    bool refuses_rows; /* any step may drop a row into the dead-letter file */
 } planner;
 
 /* What a node's consumer asks of it. */
 typedef struct {
     bool *columns;
     bool before; /* UPDATE_BEFORE rows */
+    /* These pass through CALCs, for the SCAN below them. */
+    const plan_node *top_calc;
+    uint64_t limit; /* of the rows that come out of top_calc */
+    bool repeatable;
 } demand;
 
 /* The graph node that yields a plan node's rows. */
@@ -63,7 +70,7 @@ static weir_key ordering_key(planner *p, const plan_node *node, stream s) {
 }
 
 static demand demand_on(planner *p, const plan_node *node, bool all_columns, bool before) {
-    demand d = {arena_alloc(&p->scratch, node->schema.count, sizeof *d.columns), before};
+    demand d = {.columns = arena_alloc(&p->scratch, node->schema.count, sizeof *d.columns), .before = before};
     memset(d.columns, all_columns, node->schema.count * sizeof *d.columns);
     return d;
 }
@@ -105,17 +112,22 @@ static void attach_table(planner *p, graph_node *node, const table_use *use) {
     table->options = options_copy(&table->options);
     table->rows = node->schema;
     table->projection = place_key(p, table->projection, NULL);
+    table->plan.data = arena_copy(&p->g.memory, table->plan.data, table->plan.size);
 }
 
 static stream build_scan(planner *p, const plan_node *scan, demand wanted) {
     const table_use *use = scan->use;
-    if (!use->source_traits.projects) wanted = demand_on(p, scan, true, wanted.before);
+    if (!use->source_traits.projects) wanted.columns = demand_on(p, scan, true, false).columns;
     selection out = select_columns(p, scan, use->table.schema, wanted.columns);
     graph_node *node = add_node(p, GRAPH_SOURCE, use->operator_id, use->parallelism, out.schema);
     attach_table(p, node, use);
     node->table.projection = place_key(p, out.kept, NULL);
     node->table.rows_key = place_key(p, use->table.primary_key, out.positions);
     node->table.needs_before = wanted.before && scan->updating;
+    bool whole = true;
+    if (wanted.top_calc) node->table.filter = pushdown_filter(&p->g.memory, wanted.top_calc, out.positions, &whole);
+    node->table.limit = whole && !p->refuses_rows ? wanted.limit : 0;
+    node->table.repeatable = wanted.repeatable;
     return (stream){p->g.node_count - 1, out.positions};
 }
 
@@ -177,7 +189,10 @@ static stream build_calc(planner *p, const plan_node *calc, demand wanted) {
                     .column_count = out.kept.count,
                     .table = calc->use ? calc->use->table.name : ""};
     /* When an update takes a row out of the result, only its old image can say so. */
-    demand needed = demand_on(p, calc->input, false, wanted.before || plan_drops_rows(calc));
+    demand needed = demand_on(p, calc->input, false, wanted.before || plan_drops_rows(calc) || p->refuses_rows);
+    needed.top_calc = wanted.top_calc ? wanted.top_calc : calc;
+    needed.limit = wanted.limit;
+    needed.repeatable = wanted.repeatable;
     if (work.filter) expr_mark_columns(work.filter, needed.columns);
     for (uint32_t i = 0; i < out.kept.count; i++) {
         work.columns[i] = calc->columns[out.kept.columns[i]];
@@ -211,13 +226,26 @@ static stream build_materialize(planner *p, const plan_node *materialize) {
     return (stream){p->g.node_count - 1, input.positions};
 }
 
+static stream build_limit(planner *p, const plan_node *limit, demand wanted) {
+    stream input = build(p, limit->input, (demand){.columns = wanted.columns, .limit = WEIR_MAX(limit->limit, 1)});
+    const char *id = arena_format(&p->scratch, "limit:%u", ++p->limit_count);
+    graph_node *node = add_node(p, GRAPH_LIMIT, id, 1, p->g.nodes[input.node].schema);
+    weir_buffer encoded = {0};
+    pack_uint(&encoded, limit->limit);
+    node->program = keep_bytes(p, &encoded);
+    connect_input(p, node, input, GRAPH_FORWARD, (weir_key){0});
+    return (stream){p->g.node_count - 1, input.positions};
+}
+
 static stream build_sink(planner *p, const plan_node *sink) {
     const table_use *use = sink->use;
     const plan_node *rows = sink->input;
     bool upserts = use->sink_traits.mode == WEIR_SINK_UPSERT;
     /* Under its own key, an update's new image simply replaces the old. */
     bool before = !upserts || !plan_has_key_in(rows, use->table.primary_key, true);
-    stream input = build(p, rows, demand_on(p, rows, true, before));
+    demand needed = demand_on(p, rows, true, before);
+    needed.repeatable = upserts;
+    stream input = build(p, rows, needed);
     graph_node *node = add_node(p, GRAPH_SINK, use->operator_id, use->parallelism, sink->schema);
     attach_table(p, node, use);
     if (upserts && rows->kind != PLAN_MATERIALIZE)
@@ -240,6 +268,7 @@ static stream build(planner *p, const plan_node *node, demand wanted) {
     case PLAN_VALUES: return build_values(p, node, wanted);
     case PLAN_CALC: return build_calc(p, node, wanted);
     case PLAN_MATERIALIZE: return build_materialize(p, node);
+    case PLAN_LIMIT: return build_limit(p, node, wanted);
     case PLAN_SINK: return build_sink(p, node);
     default: return build_result(p, node);
     }
@@ -253,7 +282,8 @@ static const char *job_name(arena *memory, const plan_node *root, const weir_opt
 }
 
 graph planner_build(const plan_node *root, const weir_options *settings) {
-    planner p = {.g = {.bounded = root->bounded, .settings = options_copy(settings)}};
+    planner p = {.g = {.bounded = root->bounded, .settings = options_copy(settings)},
+                 .refuses_rows = dead_letters_are_kept(settings)};
     int64_t parallelism = weir_option_int(settings, "table.exec.resource.default-parallelism");
     p.g.parallelism = (uint32_t)(parallelism > 0 ? parallelism : weir_option_int(settings, "parallelism.default"));
     p.g.name = job_name(&p.g.memory, root, settings);

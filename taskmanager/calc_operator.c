@@ -10,7 +10,10 @@ typedef struct {
 static weir_status calculator_open(task_operator *op, weir_bytes restored, weir_error *err) {
     (void)restored;
     weir_schema input = op->task->graph->nodes[op->node->inputs[0].from].schema;
-    return calc_open(op->node->program, input, op->node->schema, op->context.zone, &((calculator *)op)->calc, err);
+    calculator *c = (calculator *)op;
+    WEIR_TRY(calc_open(op->node->program, input, op->node->schema, op->context.zone, &c->calc, err));
+    calc_refuse_through(c->calc, &op->context);
+    return WEIR_OK;
 }
 
 static weir_status calculator_process(task_operator *op, const weir_batch *rows, weir_error *err) {

@@ -18,11 +18,12 @@ struct deployment {
     const deployment_world *world;
     graph graph;
     message stamp;
+    uint64_t restored_checkpoint;
     task **tasks; /* by task index; NULL for those elsewhere */
     uint32_t task_count, running;
     peer *peers;
     uint32_t peer_count, peer_of_slot[WEIR_MAX_PARALLELISM];
-    bool started, closing;
+    bool durable, started, closing;
     int64_t cancelled_ms;
     weir_buffer reported; /* the metrics last sent */
 };
@@ -152,6 +153,8 @@ static weir_status add_tasks(deployment *d, uint32_t slot, weir_error *err) {
             return weir_fail(err, WEIR_UNAVAILABLE, "could not make a task: %s", strerror(errno));
         t->ended.on_loop = on_task_ended;
         t->stamp = d->stamp;
+        t->restored_checkpoint = d->restored_checkpoint;
+        t->durable = d->durable;
         t->route = route;
         t->deployment = d;
         t->postbox = d->world->postbox;
@@ -172,6 +175,7 @@ static weir_status add_peer(deployment *d, uint32_t slot, const char *where, wei
 static weir_status fill(deployment *d, weir_bytes body, weir_error *err) {
     unpacker in = {.input = body};
     WEIR_TRY(graph_decode(unpack_bytes(&in), &d->graph, err));
+    d->durable = unpack_bool(&in);
     d->task_count = chains_task_count(&d->graph);
     d->tasks = weir_alloc(d->task_count, sizeof *d->tasks);
     for (uint32_t slot = 0; slot < graph_slots(&d->graph); slot++) {
@@ -186,6 +190,7 @@ weir_status deployment_new(const deployment_world *world, const message *m, depl
     deployment *d = weir_alloc(1, sizeof *d);
     d->world = world;
     d->stamp = (message){.epoch = m->epoch, .job = m->job, .attempt = m->attempt};
+    d->restored_checkpoint = m->number;
     weir_status status = fill(d, m->body, err);
     if (status != WEIR_OK) {
         deployment_free(d);

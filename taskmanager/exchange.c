@@ -59,8 +59,9 @@ static weir_status result_open(task_operator *op, weir_bytes restored, weir_erro
 
 static void send_on(exchange *x, uint32_t channel, message_type type, uint64_t number, weir_batch *rows) {
     task *t = x->op.task;
-    task_send(t, (message){.type = type, .node = x->node, .subtask = channel, .channel = t->subtask, .number = number},
-              rows);
+    message m = {.type = type, .node = x->node, .subtask = channel, .channel = t->subtask, .number = number};
+    if (type == MESSAGE_BARRIER && t->caught_up) m.body = weir_bytes_of("!");
+    task_send(t, m, rows);
 }
 
 static void ship(exchange *x, uint32_t channel) {

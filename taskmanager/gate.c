@@ -21,11 +21,13 @@ void gate_abort(gate *g, uint64_t checkpoint) {
     g->blocked = 0;
 }
 
-static bool completes_barrier(gate *g, gate_channel *channel, uint64_t checkpoint) {
+static bool completes_barrier(gate *g, gate_channel *channel, const message *barrier) {
+    uint64_t checkpoint = barrier->number;
     if (checkpoint <= g->settled) return false;
     /* One checkpoint runs at a time, so a later barrier means that all before it were aborted. */
     gate_abort(g, checkpoint - 1);
     g->aligning = checkpoint;
+    g->caught_up = (g->caught_up || !g->blocked) && barrier->body.size;
     channel->blocked = true;
     if (++g->blocked < g->count) return false;
     gate_abort(g, checkpoint);
@@ -37,7 +39,8 @@ static gate_item take(gate *g, gate_channel *channel) {
     if (l->message.type == MESSAGE_ROWS) return (gate_item){.kind = GATE_ROWS, .rows = l};
     gate_item item = {.kind = GATE_EMPTY, .checkpoint = l->message.number};
     if (l->message.type == MESSAGE_BARRIER) {
-        if (completes_barrier(g, channel, item.checkpoint)) item.kind = GATE_BARRIER;
+        if (completes_barrier(g, channel, &l->message)) item.kind = GATE_BARRIER;
+        item.caught_up = g->caught_up;
     } else if (!channel->ended) {
         channel->ended = true;
         if (++g->ended == g->count) item.kind = GATE_END_OF_ROWS;

@@ -17,12 +17,14 @@ typedef struct {
     uint32_t count, blocked, ended, turn;
     uint64_t aligning; /* the checkpoint that the blocked channels wait for */
     uint64_t settled;  /* barriers up to this one have passed, or were aborted */
+    bool caught_up;    /* all of the blocked channels' barriers say so */
 } gate;
 
 typedef struct {
     enum { GATE_EMPTY, GATE_ROWS, GATE_BARRIER, GATE_END_OF_ROWS } kind;
     letter *rows; /* the caller's to free */
     uint64_t checkpoint;
+    bool caught_up; /* every source above the barrier */
 } gate_item;
 
 void gate_init(gate *g, uint32_t channel_count);

@@ -4,8 +4,10 @@
 #include "taskmanager/task.h"
 
 static const operator_class *const classes[GRAPH_NODE_KINDS] = {
-    [GRAPH_SOURCE] = &source_operator,           [GRAPH_VALUES] = &source_operator, [GRAPH_CALC] = &calc_operator,
-    [GRAPH_MATERIALIZE] = &materialize_operator, [GRAPH_SINK] = &sink_operator,     [GRAPH_RESULT] = &result_operator,
+    [GRAPH_SOURCE] = &source_operator, [GRAPH_VALUES] = &source_operator,
+    [GRAPH_CALC] = &calc_operator,     [GRAPH_MATERIALIZE] = &materialize_operator,
+    [GRAPH_SINK] = &sink_operator,     [GRAPH_RESULT] = &result_operator,
+    [GRAPH_LIMIT] = &limit_operator,
 };
 
 static task_operator *operator_new(task *t, const graph_node *node, const operator_class *calls) {

@@ -31,8 +31,8 @@ struct task_operator {
     uint32_t output_count;
 };
 
-extern const operator_class calc_operator, exchange_operator, materialize_operator, result_operator, sink_operator,
-    source_operator;
+extern const operator_class calc_operator, exchange_operator, limit_operator, materialize_operator, result_operator,
+    sink_operator, source_operator;
 
 /* The chain below a head, opened. Close *out whether or not this succeeds. */
 weir_status chain_open(struct task *t, const graph_node *head, weir_bytes restored, task_operator **out,

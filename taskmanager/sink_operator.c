@@ -1,4 +1,5 @@
 /* Drives a connector's writer, and keeps its committables until a checkpoint that holds them is complete. */
+#include "taskmanager/held_rows.h"
 #include "taskmanager/task.h"
 
 typedef struct {
@@ -11,20 +12,29 @@ typedef struct {
     uint32_t pending_count;
 } sink;
 
+static task *task_of(weir_writer_host *host) {
+    return ((sink *)((char *)host - offsetof(sink, host)))->op.task;
+}
+
 static void host_demand_checkpoint(weir_writer_host *host) {
-    sink *s = (sink *)((char *)host - offsetof(sink, host));
-    task_report(s->op.task, MESSAGE_DEMAND_CHECKPOINT, 0, (weir_bytes){0});
+    task *t = task_of(host);
+    t->resting = t->open_checkpoint != 0;
+    task_report(t, MESSAGE_DEMAND_CHECKPOINT, 0, (weir_bytes){0});
+}
+
+static weir_input_state host_input_state(weir_writer_host *host) {
+    const task *t = task_of(host);
+    return t->input_ended ? WEIR_INPUT_ENDED : t->caught_up ? WEIR_INPUT_CAUGHT_UP : WEIR_INPUT_BEHIND;
 }
 
 static weir_status sink_open(task_operator *op, weir_bytes restored, weir_error *err) {
-    (void)restored;
     sink *s = (sink *)op;
     const weir_writer *calls = op->node->connector->sink->writer;
-    s->host = (weir_writer_host){host_demand_checkpoint};
+    s->host = (weir_writer_host){host_demand_checkpoint, host_input_state};
     weir_batch_init(&s->scratch, op->node->schema);
     WEIR_TRY(calls->open(&op->context, &s->host, &s->writer, err));
     s->calls = calls;
-    return WEIR_OK;
+    return held_rows_restore(op, restored, err);
 }
 
 static weir_status sink_process(task_operator *op, const weir_batch *rows, weir_error *err) {
@@ -57,9 +67,12 @@ static weir_status sink_barrier(task_operator *op, uint64_t checkpoint, weir_buf
             (weir_committable){checkpoint, op->context.subtask, weir_buffer_view(&made)};
     else
         weir_buffer_free(&made);
+    WEIR_TRY(status);
     for (const weir_committable *c = s->pending; c && c < s->pending + s->pending_count; c++)
         operator_save(op, snapshot, STATE_COMMITTABLE, c->subtask, c->checkpoint, c->data);
-    return status;
+    const weir_batch *held = s->calls->held_rows ? s->calls->held_rows(s->writer) : NULL;
+    if (held && weir_batch_rows(held)) held_rows_save(op, held, checkpoint, snapshot);
+    return WEIR_OK;
 }
 
 static void drop_pending(sink *s, uint32_t count) {

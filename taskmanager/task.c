@@ -16,6 +16,8 @@ weir_context task_context(const task *t, const graph_node *node) {
     context.attempt = t->stamp.attempt;
     context.subtask = t->subtask;
     context.control = t->control;
+    context.checkpoint = t->restored_checkpoint;
+    context.durable = t->durable;
     return context;
 }
 
@@ -72,13 +74,21 @@ static bool has_source(const task *t) {
 static weir_status take_checkpoint(task *t, uint64_t checkpoint, weir_error *err) {
     weir_buffer snapshot = {0};
     weir_status status = chain_barrier(t->chain, checkpoint, &snapshot, err);
+    if (status == WEIR_OK) status = dead_letters_sync(control_dead_letters(t->control), err);
     if (status == WEIR_OK) {
         weir_bytes rest = weir_buffer_view(&snapshot), chunk;
         while (state_next_chunk(&rest, &chunk)) task_report(t, MESSAGE_STATE, checkpoint, chunk);
         task_report(t, MESSAGE_ACKNOWLEDGE, checkpoint, (weir_bytes){0});
     }
     weir_buffer_free(&snapshot);
+    t->open_checkpoint = checkpoint;
     return status;
+}
+
+static void note_checkpoint_end(task *t, uint64_t checkpoint) {
+    if (checkpoint < t->open_checkpoint) return;
+    t->open_checkpoint = 0;
+    t->resting = false;
 }
 
 static weir_status obey(task *t, const message *m, weir_error *err) {
@@ -92,8 +102,12 @@ static weir_status obey(task *t, const message *m, weir_error *err) {
         if (!has_source(t)) return WEIR_OK;
         t->paused_for = m->type == MESSAGE_TRIGGER_AND_PAUSE ? m->number : 0;
         return take_checkpoint(t, m->number, err);
-    case MESSAGE_CHECKPOINT_COMPLETE: return chain_checkpoint_complete(t->chain, m->number, err);
+    case MESSAGE_CHECKPOINT_COMPLETE:
+        note_checkpoint_end(t, m->number);
+        WEIR_TRY(chain_checkpoint_complete(t->chain, m->number, err));
+        return dead_letters_sync(control_dead_letters(t->control), err);
     case MESSAGE_CHECKPOINT_ABORTED:
+        note_checkpoint_end(t, m->number);
         if (t->paused_for == m->number) t->paused_for = 0;
         gate_abort(&t->gate, m->number);
         return WEIR_OK;
@@ -113,7 +127,7 @@ static weir_status obey_orders(task *t, weir_error *err) {
 
 /* The task stays, to serve barriers until the JobManager closes the job. */
 static weir_status end_input(task *t, weir_error *err) {
-    t->input_ended = true;
+    t->input_ended = t->caught_up = true;
     WEIR_TRY(chain_end_of_rows(t->chain, err));
     task_report(t, MESSAGE_INPUT_ENDED, 0, (weir_bytes){0});
     return WEIR_OK;
@@ -122,6 +136,7 @@ static weir_status end_input(task *t, weir_error *err) {
 static weir_status step_source(task *t, weir_poll *result, weir_error *err) {
     if (t->input_ended || t->paused_for) return WEIR_OK;
     WEIR_TRY(source_poll(t->chain, result, err));
+    t->caught_up = result->caught_up;
     return result->state == WEIR_POLL_END ? end_input(t, err) : WEIR_OK;
 }
 
@@ -129,7 +144,10 @@ static weir_status step_gate(task *t, weir_poll *result, weir_error *err) {
     gate_item item = gate_next(&t->gate);
     if (item.kind == GATE_EMPTY) return WEIR_OK;
     result->state = WEIR_POLL_MORE;
-    if (item.kind == GATE_BARRIER) return take_checkpoint(t, item.checkpoint, err);
+    if (item.kind == GATE_BARRIER) {
+        t->caught_up = item.caught_up;
+        return take_checkpoint(t, item.checkpoint, err);
+    }
     if (item.kind == GATE_END_OF_ROWS) return end_input(t, err);
     weir_status status = t->chain->calls->process(t->chain, &item.rows->rows, err);
     message credit = item.rows->message;
@@ -141,7 +159,7 @@ static weir_status step_gate(task *t, weir_poll *result, weir_error *err) {
 
 static weir_status step(task *t, weir_error *err) {
     weir_poll result = {.state = WEIR_POLL_IDLE, .fd = -1, .timeout_ms = -1};
-    WEIR_TRY(has_source(t) ? step_source(t, &result, err) : step_gate(t, &result, err));
+    if (!t->resting) WEIR_TRY(has_source(t) ? step_source(t, &result, err) : step_gate(t, &result, err));
     bool idle = result.state == WEIR_POLL_IDLE;
     if (!idle && weir_clock_ms() - t->flushed_ms < BUSY_FLUSH_MS) return WEIR_OK;
     int again_in_ms = -1;
@@ -203,6 +221,7 @@ void task_free(task *t) {
 
 job_metrics task_metrics(task *t) {
     job_metrics metrics = {.rows_read = t->rows_read, .rows_written = t->rows_written, .lag_ms = t->lag_ms};
+    metrics.rows_refused = control_dead_letters(t->control)->count;
     /* A reader that is held up falls behind without being able to say so. */
     int64_t silence_ms = weir_clock_ms() - t->lag_set_ms;
     if (metrics.lag_ms >= 0 && silence_ms > LAG_FRESH_MS) metrics.lag_ms += silence_ms;

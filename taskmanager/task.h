@@ -20,6 +20,8 @@ typedef struct task {
     struct deployment *deployment;
     postbox *postbox;
     weir_buffer restored; /* state handles */
+    uint64_t restored_checkpoint;
+    bool durable;
 
     /* Shared. */
     mailbox mailbox;
@@ -31,10 +33,13 @@ typedef struct task {
     /* The thread's own. */
     task_operator *chain;
     gate gate;
-    queue orders;        /* from the JobManager, waiting for the end of a step */
-    uint32_t **credits;  /* by consumer node and subtask, where this task sends to that node */
-    uint64_t paused_for; /* the checkpoint after whose barrier the source rests, or 0 */
+    queue orders;             /* from the JobManager, waiting for the end of a step */
+    uint32_t **credits;       /* by consumer node and subtask, where this task sends to that node */
+    uint64_t paused_for;      /* the checkpoint after whose barrier the source rests, or 0 */
+    uint64_t open_checkpoint; /* whose barrier has passed, and which has not ended; or 0 */
+    bool resting;             /* it takes no rows until that one ends */
     int64_t flushed_ms;
+    bool caught_up;   /* its reader at present, or the sources above its last barrier */
     bool sorted_mail; /* during this step */
     bool input_ended, closing;
 } task;

@@ -98,10 +98,12 @@ static weir_status poll_reader(void *state, bool no_more_splits, weir_poll *resu
     }
     if (isinf(most_overdue)) {
         result->state = no_more_splits ? WEIR_POLL_END : WEIR_POLL_IDLE;
+        result->caught_up = true;
     } else if (most_overdue >= 0) {
         result->state = WEIR_POLL_MORE;
     } else {
         result->state = WEIR_POLL_IDLE;
+        result->caught_up = true;
         result->timeout_ms = (int)fmin(fmax(ceil(-most_overdue * 1000 / r->rows_per_second), MIN_PAUSE_MS), 1000);
     }
     return WEIR_OK;

@@ -1,84 +1,110 @@
-/* The list of dialects, and what they share. */
-#include <strings.h>
+#include "connectors/jdbc/dialects.h"
 
-#include "connectors/jdbc/dialect.h"
+#include "common/pack.h"
+#include "common/registry.h"
+#include "connectors/jdbc/session.h"
+#include "connectors/shared/url.h"
 
-/* The first that a server answers to is taken, so each driver's catch-all comes last. */
-static const jdbc_dialect *const dialects[] = {&jdbc_opengauss, &jdbc_postgresql};
+#define PLAN_FORMAT 1
 
-static bool is_in_set(const jdbc_column *column, jdbc_column_set which) {
-    return which == JDBC_ALL_COLUMNS || column->is_key == (which == JDBC_KEY_COLUMNS);
+static const jdbc_driver *const drivers[] = {[WEIR_JDBC_POSTGRES] = &libpq_driver, [WEIR_JDBC_MYSQL] = &mariadb_driver};
+
+/* The first that a server answers to is taken, so plugins come first, and last those that ask nothing. */
+static const weir_jdbc_dialect *const built_in[] = {&jdbc_opengauss, &jdbc_postgresql, &jdbc_mysql};
+static const weir_jdbc_dialect **added;
+static uint32_t added_count;
+
+const weir_jdbc_dialect *jdbc_dialect_at(uint32_t index) {
+    if (index < added_count) return added[index];
+    return index - added_count < WEIR_COUNT(built_in) ? built_in[index - added_count] : NULL;
 }
 
-void jdbc_list_columns(weir_buffer *sql, const jdbc_statement *parts, jdbc_column_set which, const char *pattern) {
-    const char *separator = "";
-    for (uint32_t i = 0; i < parts->column_count; i++) {
-        if (!is_in_set(&parts->columns[i], which)) continue;
-        weir_buffer_append_text(sql, separator);
-        separator = ", ";
-        for (const char *c = pattern; *c; c++) {
-            if (*c == '?')
-                weir_buffer_append_text(sql, parts->columns[i].name);
-            else
-                weir_buffer_append_byte(sql, (uint8_t)*c);
-        }
-    }
+static const weir_jdbc_dialect *dialect_named(const char *name) {
+    const weir_jdbc_dialect *dialect;
+    for (uint32_t i = 0; (dialect = jdbc_dialect_at(i)) && strcmp(dialect->name, name) != 0;) i++;
+    return dialect;
 }
 
-void jdbc_insert(weir_buffer *sql, const jdbc_statement *parts) {
-    weir_buffer_printf(sql, "INSERT INTO %s (", parts->table);
-    jdbc_list_columns(sql, parts, JDBC_ALL_COLUMNS, "?");
-    weir_buffer_printf(sql, ") %s", parts->rows);
+weir_status jdbc_add_dialect(const weir_jdbc_dialect *dialect, weir_error *err) {
+    if (!dialect->name || !dialect->detect || !dialect->upsert || dialect->protocol >= WEIR_COUNT(drivers))
+        return weir_fail(err, WEIR_INVALID, "a dialect lacks one of name, protocol, detect and upsert");
+    if (dialect_named(dialect->name))
+        return weir_fail(err, WEIR_INVALID, "there already is a dialect '%s'", dialect->name);
+    *WEIR_PUSH(added, added_count) = dialect;
+    return WEIR_OK;
 }
 
-weir_sql_pos jdbc_url_pos(const weir_context *context) {
-    const weir_options *options = &context->table->options;
-    const char *url = weir_option_text(options, "url");
-    return strpbrk(url, "@=") ? (weir_sql_pos){0} : weir_option_pos(options, "url");
+static weir_status unknown_scheme(const weir_context *context, weir_bytes scheme, weir_error *err) {
+    weir_buffer known = {0};
+    const weir_jdbc_dialect *dialect;
+    for (uint32_t i = 0; (dialect = jdbc_dialect_at(i)); i++)
+        if (dialect->schemes) weir_buffer_printf(&known, "%s%s", known.size ? "|" : "", dialect->schemes);
+    if (scheme.size)
+        weir_error_set(err, (weir_sql_pos){0}, "there is no dialect for %.*s databases", (int)scheme.size, scheme.data);
+    else
+        weir_error_set(err, (weir_sql_pos){0}, "option 'url' is not a JDBC URL");
+    weir_hint(err, "The URL must start with jdbc: and one of %s. A plugin in --plugin-dir can add to them.",
+              weir_buffer_text(&known));
+    weir_buffer_free(&known);
+    return jdbc_blame_url(context, WEIR_INVALID, err);
 }
 
 weir_status jdbc_find_driver(const weir_context *context, const jdbc_driver **out, weir_error *err) {
-    const char *url = weir_option_text(&context->table->options, "url");
-    for (size_t i = 0; i < WEIR_COUNT(dialects); i++) {
-        *out = dialects[i]->driver;
-        if ((*out)->takes_url(url)) return WEIR_OK;
+    weir_bytes scheme = url_scheme(weir_option_text(&context->table->options, "url"));
+    const weir_jdbc_dialect *dialect;
+    for (uint32_t i = 0; (dialect = jdbc_dialect_at(i)); i++) {
+        *out = drivers[dialect->protocol];
+        if (dialect->schemes && url_find_word(dialect->schemes, scheme).size) return WEIR_OK;
     }
-    weir_sql_pos pos = jdbc_url_pos(context);
-    const char *table = context->table->name, *prefix = "jdbc:";
-    bool is_jdbc = strncasecmp(url, prefix, strlen(prefix)) == 0;
-    int length = is_jdbc ? (int)strspn(url + strlen(prefix), "abcdefghijklmnopqrstuvwxyz0123456789") : 0;
-    if (length)
-        weir_error_set(err, pos, "table \"%s\": cannot write to %.*s databases", table, length, url + strlen(prefix));
-    else
-        weir_error_set(err, pos, "table \"%s\": option 'url' is not a JDBC URL", table);
-    weir_hint(err, "The URL must start with jdbc:postgresql:, jdbc:opengauss:, jdbc:gaussdb: or jdbc:gbase8c:.");
-    return WEIR_INVALID;
+    return unknown_scheme(context, scheme, err);
 }
 
-static weir_status detect_dialect(jdbc_session *session, weir_error *err) {
-    weir_buffer answer = {0};
-    weir_status status = WEIR_OK;
-    for (size_t i = 0; i < WEIR_COUNT(dialects) && status == WEIR_OK && !session->dialect; i++) {
-        if (dialects[i]->driver != session->driver) continue;
-        if (dialects[i]->detect) status = session->driver->query(session, dialects[i]->detect, &answer, err);
-        if (!dialects[i]->detect || answer.size) session->dialect = dialects[i];
-    }
-    weir_buffer_free(&answer);
-    if (status != WEIR_OK || session->dialect) return status;
-    return weir_fail(err, WEIR_INVALID, "cannot tell which database the server is");
-}
-
-weir_status jdbc_connect(const weir_context *context, const jdbc_dialect *dialect, jdbc_session **out,
-                         weir_error *err) {
+/* The plan says whether the server is asked, and names the dialects that come before the built-in ones. So every
+ * process of a job makes the same choice, whatever other plugins it has. */
+weir_status jdbc_plan_dialects(const weir_context *context, const weir_jdbc_dialect *only, weir_error *err) {
     const jdbc_driver *driver = NULL;
-    *out = NULL;
     WEIR_TRY(jdbc_find_driver(context, &driver, err));
-    WEIR_TRY(driver->connect(context, out, err));
-    (*out)->dialect = dialect;
-    if (!dialect) WEIR_TRY(detect_dialect(*out, err));
-    return (*out)->dialect->start_session(*out, err);
+    if (only && drivers[only->protocol] != driver) {
+        weir_error_set(err, (weir_sql_pos){0}, "the URL is not that of an %s database", only->name);
+        weir_hint(err, "Correct the URL, or use the connector 'jdbc'.");
+        return jdbc_blame_url(context, WEIR_INVALID, err);
+    }
+    weir_buffer plan = {0};
+    pack_uint(&plan, PLAN_FORMAT);
+    pack_uint(&plan, !only);
+    if (only) pack_text(&plan, only->name);
+    for (uint32_t i = 0; i < added_count && !only; i++)
+        if (drivers[added[i]->protocol] == driver) pack_text(&plan, added[i]->name);
+    weir_set_plan(context, weir_buffer_view(&plan));
+    weir_buffer_free(&plan);
+    return WEIR_OK;
 }
 
-void jdbc_disconnect(jdbc_session *session) {
-    if (session) session->driver->disconnect(session);
+static weir_status try_dialect(jdbc_session *session, const weir_jdbc_dialect *dialect, bool asks, weir_error *err) {
+    if (session->dialect || drivers[dialect->protocol] != session->driver) return WEIR_OK;
+    weir_buffer answer = {0};
+    asks = asks && dialect->detect;
+    weir_status status = asks ? session->driver->query(session, dialect->detect, &answer, err) : WEIR_OK;
+    if (!asks || answer.size) session->dialect = dialect;
+    weir_buffer_free(&answer);
+    if (status == WEIR_INVALID)
+        weir_error_prefix(err, "cannot ask whether the server speaks dialect '%s'", dialect->name);
+    return status;
+}
+
+weir_status jdbc_detect_dialect(jdbc_session *session, weir_error *err) {
+    unpacker in = {.input = session->shared.context->table->plan};
+    bool asks = unpack_uint(&in) != PLAN_FORMAT || unpack_bool(&in);
+    while (!in.failed && !unpack_done(&in)) {
+        const char *name = unpack_text(&in, &session->memory);
+        const weir_jdbc_dialect *dialect = dialect_named(name);
+        if (!dialect) {
+            weir_error_set(err, (weir_sql_pos){0}, "this process lacks the plugin with the JDBC dialect '%s'", name);
+            weir_hint(err, REGISTRY_LACK_HINT);
+            return WEIR_INVALID;
+        }
+        WEIR_TRY(try_dialect(session, dialect, asks, err));
+    }
+    for (size_t i = 0; i < WEIR_COUNT(built_in); i++) WEIR_TRY(try_dialect(session, built_in[i], true, err));
+    return WEIR_OK;
 }

@@ -1,14 +1,13 @@
-/* A subtask's writer: holds changes, and decides when they are flushed. Its calls fill a weir_writer. */
+/* A writer that sends changes as they come: it holds them for a moment, and decides when they are flushed. */
 #ifndef CONNECTORS_JDBC_WRITER_H
 #define CONNECTORS_JDBC_WRITER_H
 
-#include "connectors/jdbc/dialect.h"
+#include "connectors/jdbc/driver.h"
+#include "weir/sink.h"
 
-/* Takes over a bound session. */
-void *jdbc_writer_new(jdbc_session *session);
-weir_status jdbc_writer_write(void *writer, const weir_batch *rows, weir_error *err);
-weir_status jdbc_writer_idle(void *writer, int *again_in_ms, weir_error *err);
-weir_status jdbc_writer_prepare_commit(void *writer, uint64_t checkpoint, weir_buffer *committable, weir_error *err);
-void jdbc_writer_close(void *writer);
+/* Takes over a bound session. If that has one field more than was declared, it gets the id of the last barrier. */
+void *jdbc_writer_new(jdbc_session *session, weir_writer_host *host);
+/* All but open. */
+extern const weir_writer jdbc_writer_calls;
 
 #endif

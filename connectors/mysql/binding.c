@@ -1,28 +1,13 @@
 #include "connectors/mysql/binding.h"
 
-#include "common/suggest.h"
-
-enum { MAX_SHOWN_BYTES = 80 };
-
-static weir_status fail_missing(const mysql_table *table, const char *name, weir_sql_pos pos, weir_error *err) {
-    suggestion nearest = {.wanted = name};
-    for (uint32_t i = 0; i < table->column_count; i++) suggest_offer(&nearest, table->columns[i].name);
-    weir_error_set(err, pos, "table %s has no column \"%s\"", table->sql, name);
-    if (nearest.best)
-        weir_hint(err, "Did you mean \"%s\"?", nearest.best);
-    else
-        weir_hint(err, "Remove the column from the declaration, or add it at the source and start the job anew.");
-    return WEIR_INVALID;
-}
+#include "connectors/shared/reading.h"
+#include "weir/text.h"
 
 static weir_status fail_type(const mysql_table *table, const mysql_conversion *conversion, weir_sql_pos pos,
                              weir_error *err) {
-    weir_error_set(err, pos, "cannot read column \"%s\" of table %s as %s: its type is %s", conversion->from->name,
-                   table->sql, weir_type_name(conversion->to).text, conversion->from->type);
-    weir_hint(err, "%s",
-              conversion->from->kind == MYSQL_KIND_OTHER
-                  ? "That type is not supported. Leave the column out of the declaration."
-                  : "Declare it with the matching type, or as STRING.");
+    reading_fail_type(table->sql, conversion->from->name, conversion->from->type, conversion->to, pos, err);
+    if (conversion->from->kind == MYSQL_KIND_OTHER)
+        weir_hint(err, "That type is not supported. Leave the column out of the declaration.");
     return WEIR_INVALID;
 }
 
@@ -49,13 +34,14 @@ static weir_status bind_field(mysql_binding *binding, uint32_t index, mysql_clie
     const weir_field *field = &binding->schema.fields[index];
     weir_sql_pos pos = client->context->table->pos;
     int32_t source = mysql_table_find(binding->table, field->name);
-    if (source < 0) return fail_missing(binding->table, field->name, pos, err);
+    if (source < 0) return mysql_table_lacks_column(binding->table, field->name, client->context->table, err);
     const mysql_column *column = &binding->table->columns[source];
     mysql_conversion *conversion = &binding->conversions[index];
     binding->sources[index] = (uint32_t)source;
     *conversion = (mysql_conversion){.from = column,
                                      .to = field->type,
                                      .zone = zone,
+                                     .zero_dates = client->endpoint->zero_dates,
                                      .scratch = &binding->scratch,
                                      .append = mysql_convert_choose(column, field->type)};
     if (!conversion->append) return fail_type(binding->table, conversion, pos, err);
@@ -75,10 +61,13 @@ static weir_key list_needed(mysql_binding *binding) {
 
 weir_status mysql_binding_open(mysql_binding *binding, mysql_client *client, const mysql_table *table,
                                weir_schema schema, const weir_zone *zone, weir_error *err) {
-    *binding = (mysql_binding){.table = table, .schema = schema};
+    *binding = (mysql_binding){.context = client->context, .table = table, .schema = schema};
     binding->conversions = arena_alloc(&binding->memory, schema.count, sizeof *binding->conversions);
     binding->sources = arena_alloc(&binding->memory, schema.count, sizeof *binding->sources);
-    for (uint32_t i = 0; i < schema.count; i++) WEIR_TRY(bind_field(binding, i, client, zone, err));
+    weir_status verdict = WEIR_OK;
+    for (uint32_t i = 0; i < schema.count; i++)
+        if (!weir_keep_checking(client->context, bind_field(binding, i, client, zone, err), &verdict, err)) break;
+    WEIR_TRY(verdict);
     binding->needed = list_needed(binding);
     return WEIR_OK;
 }
@@ -93,52 +82,50 @@ static void show_value(weir_buffer *out, const mysql_column *column, mysql_value
         weir_buffer_append_text(out, "NULL");
         return;
     }
-    bool cut = mysql_kind_has_bytes(column->kind) && value.bytes.size > MAX_SHOWN_BYTES;
-    const char *quote = column->charset[0] ? "'" : "";
-    if (cut) value.bytes.size = MAX_SHOWN_BYTES;
-    weir_buffer_append_text(out, quote);
-    size_t start = out->size;
-    mysql_value_format(out, column, &value, NULL);
-    for (size_t i = start; i < out->size; i++)
-        if (out->data[i] < ' ') out->data[i] = '?';
-    weir_buffer_printf(out, "%s%s", cut ? "..." : "", quote);
+    weir_buffer text = {0};
+    mysql_value_format(&text, column, &value, NULL);
+    reading_show(out, weir_buffer_view(&text), column->charset[0]);
+    weir_buffer_free(&text);
 }
 
-static weir_status fail_value(const mysql_binding *binding, const mysql_value *row, uint32_t field, const char *fault,
-                              weir_error *err) {
+/* By its key or, where the table has none, by its first columns. */
+static void name_row(weir_buffer *out, const mysql_binding *binding, const mysql_value *row) {
     const mysql_table *table = binding->table;
-    const mysql_conversion *conversion = &binding->conversions[field];
-    weir_buffer key = {0}, value = {0};
-    for (uint32_t i = 0; i < table->key_count; i++) {
-        const mysql_column *column = &table->columns[table->key[i].column];
-        weir_buffer_printf(&key, "%s%s=", i ? ", " : "", column->name);
-        show_value(&key, column, row[table->key[i].column]);
+    uint32_t count = table->key_count ? table->key_count : WEIR_MIN(binding->needed.count, WEIR_NAMING_COLUMNS);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t column = table->key_count ? table->key[i].column : binding->needed.columns[i];
+        weir_buffer_printf(out, "%s%s=", i ? ", " : "", table->columns[column].name);
+        show_value(out, &table->columns[column], row[column]);
     }
-    show_value(&value, conversion->from, row[binding->sources[field]]);
-    weir_error_set(err, (weir_sql_pos){0}, "cannot read column \"%s\" of table %s as %s%s in the row with %s: %s %s",
-                   conversion->from->name, table->sql, weir_type_name(conversion->to).text,
-                   conversion->to.not_null ? " NOT NULL" : "", weir_buffer_text(&key), weir_buffer_text(&value), fault);
-    weir_hint(err, "Declare the column with a type that holds this value, or leave it out, and resume the job.");
+}
+
+weir_status mysql_binding_refuse(const mysql_binding *binding, const mysql_value *row, weir_row_kind kind,
+                                 weir_error *err) {
+    const mysql_conversion *conversion = &binding->conversions[binding->faulty_field];
+    weir_buffer key = {0}, value = {0};
+    name_row(&key, binding, row);
+    show_value(&value, conversion->from, row[binding->sources[binding->faulty_field]]);
+    unreadable_value unreadable = {binding->table->sql,    conversion->from->name,   conversion->to,
+                                   weir_buffer_text(&key), weir_buffer_text(&value), binding->fault};
+    weir_status status = reading_refuse(binding->context, &unreadable, kind, err);
     weir_buffer_free(&key);
     weir_buffer_free(&value);
-    return WEIR_INVALID;
+    return status;
 }
 
 static const char *append_value(const mysql_conversion *conversion, const mysql_value *value, weir_column *out) {
-    if (!value->null) return conversion->append(conversion, value, out);
-    if (conversion->to.not_null) return "is not allowed";
-    weir_column_append_null(out);
-    return NULL;
+    return value->null ? reading_append_null(conversion->to, out) : conversion->append(conversion, value, out);
 }
 
-weir_status mysql_binding_append(const mysql_binding *binding, const mysql_value *row, weir_row_kind kind,
-                                 weir_batch *batch, weir_error *err) {
+bool mysql_binding_append(mysql_binding *binding, const mysql_value *row, weir_row_kind kind, weir_batch *batch) {
     for (uint32_t i = 0; i < binding->schema.count; i++) {
         const char *fault = append_value(&binding->conversions[i], &row[binding->sources[i]], &batch->columns[i]);
         if (!fault) continue;
         weir_batch_truncate(batch, weir_batch_rows(batch));
-        return fail_value(binding, row, i, fault, err);
+        binding->fault = fault;
+        binding->faulty_field = i;
+        return false;
     }
     weir_batch_end_row(batch, kind);
-    return WEIR_OK;
+    return true;
 }

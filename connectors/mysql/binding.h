@@ -9,6 +9,7 @@
 
 /* Must not move once it is open. {0} is safe to close. */
 typedef struct {
+    const weir_context *context;
     const mysql_table *table;
     weir_schema schema;
     mysql_conversion *conversions; /* one for each field of schema */
@@ -16,6 +17,8 @@ typedef struct {
     weir_key needed;               /* the sources and the table's key, each once, in the table's order */
     arena memory;
     weir_buffer scratch;
+    const char *fault; /* of the last row that did not convert */
+    uint32_t faulty_field;
 } mysql_binding;
 
 /* Binds schema, which is all or some of the columns of the context's table. Borrows table and schema. The client is
@@ -23,8 +26,10 @@ typedef struct {
 weir_status mysql_binding_open(mysql_binding *binding, mysql_client *client, const mysql_table *table,
                                weir_schema schema, const weir_zone *zone, weir_error *err);
 void mysql_binding_close(mysql_binding *binding);
-/* Fails, naming column and key and leaving the batch as it was, on a value that its declared column cannot hold. */
-weir_status mysql_binding_append(const mysql_binding *binding, const mysql_value *row, weir_row_kind kind,
-                                 weir_batch *batch, weir_error *err);
+/* False, with the batch as it was, if a declared column cannot hold its value. */
+bool mysql_binding_append(mysql_binding *binding, const mysql_value *row, weir_row_kind kind, weir_batch *batch);
+/* After that: gives the row to weir_refuse_row, naming column and key. */
+weir_status mysql_binding_refuse(const mysql_binding *binding, const mysql_value *row, weir_row_kind kind,
+                                 weir_error *err);
 
 #endif

@@ -9,6 +9,8 @@
 #include <pthread.h>
 #include <sys/socket.h>
 
+#include "connectors/shared/patience.h"
+
 /* The library has no call that tells whether it has read ahead, so we look at its transport. */
 #define HAVE_TLS
 typedef unsigned char uchar; /* ma_tls.h uses it before ma_pvio.h defines it */
@@ -59,6 +61,7 @@ static void configure(MYSQL *handle, const mysql_endpoint *endpoint) {
     mysql_options(handle, MYSQL_SET_CHARSET_NAME, "utf8mb4");
     mysql_options(handle, MYSQL_OPT_SSL_ENFORCE, &use_tls);
     mysql_options(handle, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
+    if (use_tls && endpoint->tls_versions) mysql_options(handle, MARIADB_OPT_TLS_VERSION, endpoint->tls_versions);
     if (endpoint->ca_file) mysql_options(handle, MYSQL_OPT_SSL_CA, endpoint->ca_file);
 }
 
@@ -95,8 +98,8 @@ static weir_status log_in(mysql_client *client, weir_error *err) {
     configure(client->handle, endpoint);
     connecting = client->context;
     mysql_optionsv(client->handle, MARIADB_OPT_IO_WAIT, wait_while_connecting);
-    if (!mysql_real_connect(client->handle, endpoint->host, endpoint->user, endpoint->password, NULL, endpoint->port,
-                            NULL, CLIENT_MULTI_STATEMENTS))
+    if (!mysql_real_connect(client->handle, endpoint->host, endpoint->user, endpoint->password, endpoint->database,
+                            endpoint->port, NULL, CLIENT_MULTI_STATEMENTS))
         return fail_as_library(client, err);
     mysql_optionsv(client->handle, MARIADB_OPT_IO_WAIT, NULL);
     client->watch = weir_watch_socket(client->context, mysql_client_socket(client));
@@ -153,17 +156,33 @@ static weir_status read_results(mysql_client *client, weir_error *err) {
     }
 }
 
+static weir_status await_answer(mysql_client *client, weir_error *err) {
+    if (!client->subject || mysql_client_has_input(client)) return WEIR_OK;
+    awaited_server server = {mysql_client_socket(client), client->address, client->subject,
+                             client->endpoint->read_timeout_ms};
+    return patience_wait(client->context, &server, POLLIN, err);
+}
+
+weir_status mysql_client_run(mysql_client *client, weir_bytes sql, weir_error *err) {
+    MYSQL *handle = client->handle;
+    keep_result(client, NULL);
+    client->error = 0;
+    if (mysql_send_query(handle, (const char *)sql.data, sql.size)) return fail_as_library(client, err);
+    WEIR_TRY(await_answer(client, err));
+    bool failed = mysql_read_query_result(handle);
+    client->last_query_ms = weir_clock_ms();
+    return failed ? fail_as_library(client, err) : read_results(client, err);
+}
+
 weir_status mysql_client_query(mysql_client *client, weir_error *err, const char *format, ...) {
     weir_buffer sql = {0};
     va_list arguments;
     va_start(arguments, format);
     weir_buffer_vprintf(&sql, format, arguments);
     va_end(arguments);
-    keep_result(client, NULL);
-    int failed = mysql_real_query(client->handle, (const char *)sql.data, sql.size);
+    weir_status status = mysql_client_run(client, weir_buffer_view(&sql), err);
     weir_buffer_free(&sql);
-    client->last_query_ms = weir_clock_ms();
-    return failed ? fail_as_library(client, err) : read_results(client, err);
+    return status;
 }
 
 MYSQL_ROW mysql_client_row(mysql_client *client) {

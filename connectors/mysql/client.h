@@ -12,7 +12,8 @@
 typedef struct {
     const weir_context *context;
     const mysql_endpoint *endpoint;
-    MYSQL *handle; /* NULL while not connected */
+    const char *address, *subject; /* if set, the user is told of a long wait for this table at that server */
+    MYSQL *handle;                 /* NULL while not connected */
     MYSQL_RES *result;
     unsigned error; /* the code of the last failure */
     int watch;
@@ -26,6 +27,7 @@ void mysql_client_close(mysql_client *client); /* safe to repeat, and the client
 bool mysql_client_is_mariadb(const mysql_client *client);
 
 /* Runs one or more statements in one round trip, and keeps the last result set until the next query. */
+weir_status mysql_client_run(mysql_client *client, weir_bytes sql, weir_error *err);
 weir_status mysql_client_query(mysql_client *client, weir_error *err, const char *format, ...) WEIR_PRINTF(3, 4);
 /* The next row of that result, or NULL. */
 MYSQL_ROW mysql_client_row(mysql_client *client);

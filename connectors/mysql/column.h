@@ -27,6 +27,7 @@ typedef enum {
 typedef struct {
     /* As information_schema has them. The last two are empty for a column that holds no text. */
     const char *name, *type, *charset, *collation;
+    bool not_null, generated, auto_increments; /* not stored in checkpoints */
 
     /* What mysql_column_describe makes of those. */
     mysql_kind kind;

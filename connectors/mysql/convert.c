@@ -1,12 +1,8 @@
 #include "connectors/mysql/convert.h"
 
-#include <math.h>
-
+#include "connectors/shared/reading.h"
 #include "weir/decimal.h"
 #include "weir/text.h"
-
-static const char out_of_range[] = "is out of range";
-static const char too_long[] = "is too long";
 
 static weir_bytes text_of(const mysql_conversion *c, const mysql_value *value) {
     if (c->from->kind == MYSQL_KIND_DECIMAL) return value->bytes;
@@ -15,94 +11,59 @@ static weir_bytes text_of(const mysql_conversion *c, const mysql_value *value) {
     return weir_buffer_view(c->scratch);
 }
 
-static const char *append_whole(weir_column *out, weir_decimal number) {
-    int64_t max = INT64_MAX >> (64 - 8 * out->width);
-    if (number > max || number < -max - 1) return out_of_range;
-    weir_column_append_int(out, (int64_t)number);
-    return NULL;
-}
-
 static const char *integer_as_integer(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
-    return append_whole(out, mysql_value_number(c->from, value));
+    return reading_append_whole(mysql_value_number(c->from, value), out);
 }
 
 static const char *integer_as_boolean(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
-    return append_whole(out, mysql_value_number(c->from, value) != 0);
+    return reading_append_whole(mysql_value_number(c->from, value) != 0, out);
 }
 
 static const char *integer_as_decimal(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
     weir_decimal scaled;
     if (!weir_decimal_rescale(mysql_value_number(c->from, value), 0, c->to.precision, c->to.scale, &scaled))
-        return out_of_range;
+        return READING_OUT_OF_RANGE;
     weir_column_append_decimal(out, scaled);
     return NULL;
 }
 
 /* Through its digits, so that a FLOAT of 1.005 rounds as it reads. */
 static const char *fraction_as_exact(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
-    bool whole = c->to.id != WEIR_DECIMAL;
-    weir_decimal number;
-    if (weir_decimal_parse(text_of(c, value), whole ? WEIR_MAX_PRECISION : c->to.precision, whole ? 0 : c->to.scale,
-                           &number) != WEIR_PARSED)
-        return out_of_range;
-    if (whole) return append_whole(out, number);
-    weir_column_append_decimal(out, number);
-    return NULL;
-}
-
-static const char *append_real(weir_column *out, double number) {
-    if (out->width == sizeof(float) && isinf((float)number)) return out_of_range;
-    weir_column_append_real(out, number);
-    return NULL;
+    return reading_append_digits(text_of(c, value), c->to, out);
 }
 
 static const char *real_as_real(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
     (void)c;
-    return append_real(out, value->real);
+    return reading_append_real(value->real, out);
 }
 
 static const char *exact_as_real(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
     c->scratch->size = 0;
     mysql_value_format(c->scratch, c->from, value, NULL);
     const char *digits = weir_buffer_text(c->scratch);
-    return append_real(out, c->to.id == WEIR_FLOAT ? strtof(digits, NULL) : strtod(digits, NULL));
-}
-
-static const char *append_binary(const mysql_conversion *c, weir_bytes bytes, weir_column *out) {
-    if (bytes.size > (size_t)c->to.precision || bytes.size > WEIR_MAX_VALUE_BYTES) return too_long;
-    weir_column_append_bytes(out, bytes.data, bytes.size);
-    return NULL;
+    return reading_append_real(c->to.id == WEIR_FLOAT ? strtof(digits, NULL) : strtod(digits, NULL), out);
 }
 
 static const char *binary_as_binary(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
-    return append_binary(c, value->bytes, out);
+    return reading_append_binary(value->bytes, c->to, out);
 }
 
 static const char *bits_as_binary(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
     uint8_t bytes[8];
     size_t size = WEIR_MIN((c->from->length + 7) / 8, sizeof bytes);
     for (size_t i = 0; i < size; i++) bytes[i] = (uint8_t)((uint64_t)value->integer >> 8 * (size - 1 - i));
-    return append_binary(c, (weir_bytes){bytes, size}, out);
-}
-
-static const char *append_text(const mysql_conversion *c, weir_bytes text, weir_column *out) {
-    size_t max_characters = (size_t)c->to.precision;
-    if (!weir_utf8_is_valid(text)) return "is not valid UTF-8";
-    if (text.size > WEIR_MAX_VALUE_BYTES || (text.size > max_characters && weir_utf8_length(text) > max_characters))
-        return too_long;
-    weir_column_append_bytes(out, text.data, text.size);
-    return NULL;
+    return reading_append_binary((weir_bytes){bytes, size}, c->to, out);
 }
 
 static const char *bytes_as_text(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
-    if (!c->charset) return append_text(c, value->bytes, out);
+    if (!c->charset) return reading_append_text(value->bytes, c->to, out);
     c->scratch->size = 0;
     if (!mysql_charset_decode(c->charset, value->bytes, c->scratch)) return "has a character that Unicode lacks";
-    return append_text(c, weir_buffer_view(c->scratch), out);
+    return reading_append_text(weir_buffer_view(c->scratch), c->to, out);
 }
 
 static const char *any_as_text(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
-    return append_text(c, text_of(c, value), out);
+    return reading_append_text(text_of(c, value), c->to, out);
 }
 
 static const char *labels_as_text(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
@@ -112,15 +73,15 @@ static const char *labels_as_text(const mysql_conversion *c, const mysql_value *
 }
 
 static const char *zero_date(const mysql_conversion *c, weir_column *out) {
-    if (c->to.not_null) return "is a zero date, which reads as NULL";
-    weir_column_append_null(out);
-    return NULL;
-}
-
-static const char *append_timestamp(const mysql_conversion *c, weir_timestamp time, weir_column *out) {
-    time.nanos = weir_nanos_truncate(time.nanos, c->to.precision);
-    weir_column_append_timestamp(out, time);
-    return NULL;
+    enum { FIRST_OF_YEAR_1 = -719162 };
+    if (c->zero_dates == MYSQL_ZERO_DATES_FAIL)
+        return "is a zero date, which reads as NULL only with zeroDateTimeBehavior=CONVERT_TO_NULL in the URL";
+    if (c->zero_dates == MYSQL_ZERO_DATES_NULL)
+        return reading_append_null(c->to, out) ? "is a zero date, which reads as NULL" : NULL;
+    if (c->to.id == WEIR_DATE) return reading_append_whole(FIRST_OF_YEAR_1, out);
+    if (!weir_type_is_text(c->to)) return reading_append_timestamp(weir_timestamp_of(FIRST_OF_YEAR_1, 0), c->to, out);
+    bool has_time = c->from->kind != MYSQL_KIND_DATE;
+    return reading_append_text(weir_bytes_of(has_time ? "0001-01-01 00:00:00" : "0001-01-01"), c->to, out);
 }
 
 static const char *from_date(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
@@ -129,21 +90,22 @@ static const char *from_date(const mysql_conversion *c, const mysql_value *value
     if (weir_type_is_text(c->to)) return any_as_text(c, value, out);
     if (!weir_date_is_valid(parts.date)) return "is not a day of the calendar";
     int32_t days = weir_date_to_days(parts.date);
-    if (c->to.id == WEIR_DATE) return append_whole(out, days);
-    return append_timestamp(c, weir_timestamp_of(days, mysql_datetime_micros_of_day(parts) * 1000), out);
+    if (c->to.id == WEIR_DATE) return reading_append_whole(days, out);
+    return reading_append_timestamp(weir_timestamp_of(days, mysql_datetime_micros_of_day(parts) * 1000), c->to, out);
 }
 
 static const char *from_timestamp(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
     if (value->integer == 0) return zero_date(c, out);
     if (weir_type_is_text(c->to)) return any_as_text(c, value, out);
     weir_timestamp instant = mysql_value_instant(value);
-    return append_timestamp(c, c->to.id == WEIR_TIMESTAMP ? weir_zone_to_local(c->zone, instant) : instant, out);
+    return reading_append_timestamp(c->to.id == WEIR_TIMESTAMP ? weir_zone_to_local(c->zone, instant) : instant, c->to,
+                                    out);
 }
 
 static const char *time_as_time(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
     if (value->integer < 0 || value->integer >= (int64_t)WEIR_SECONDS_PER_DAY * MYSQL_MICROS_PER_SECOND)
         return "is not a time of day";
-    return append_whole(out, weir_nanos_truncate(value->integer * 1000, c->to.precision));
+    return reading_append_whole(weir_nanos_truncate(value->integer * 1000, c->to.precision), out);
 }
 
 static mysql_append *choose_for_integer(const mysql_column *from, weir_type to) {

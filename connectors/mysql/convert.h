@@ -15,6 +15,7 @@ struct mysql_conversion {
     weir_type to;
     const mysql_charset *charset; /* NULL for UTF-8 */
     const weir_zone *zone;        /* in which a TIMESTAMP becomes a wall clock */
+    mysql_zero_dates zero_dates;
     weir_buffer *scratch;
     mysql_append *append;
 };

@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "connectors/shared/url.h"
+
 static const struct {
     const char *name, *value;
     mysql_tls_mode mode;
@@ -17,13 +19,35 @@ static const struct {
     {"sslMode", "REQUIRED", MYSQL_TLS_REQUIRED},
     {"sslMode", "VERIFY_CA", MYSQL_TLS_VERIFIED},
     {"sslMode", "VERIFY_IDENTITY", MYSQL_TLS_VERIFIED},
+    /* As MariaDB's driver has them. */
+    {"sslMode", "disable", MYSQL_TLS_OFF},
+    {"sslMode", "trust", MYSQL_TLS_REQUIRED},
+    {"sslMode", "verify-ca", MYSQL_TLS_VERIFIED},
+    {"sslMode", "verify-full", MYSQL_TLS_VERIFIED},
+    {"trustServerCertificate", "false", MYSQL_TLS_OFF},
+    {"trustServerCertificate", "true", MYSQL_TLS_OFF},
 };
 
 /* These steer how a Java driver converts values or saves round trips. */
-static const char *const needless[] = {
-    "allowMultiQueries", "allowPublicKeyRetrieval", "autoReconnect", "characterEncoding",    "rewriteBatchedStatements",
-    "tinyInt1isBit",     "useCursorFetch",          "useUnicode",    "zeroDateTimeBehavior",
-};
+static const char needless[] =
+    "allowMultiQueries|allowPublicKeyRetrieval|autoReconnect|autoReconnectForPools|cachePrepStmts|characterEncoding|"
+    "characterSetResults|defaultFetchSize|failOverReadOnly|maxReconnects|nullCatalogMeansCurrent|prepStmtCacheSize|"
+    "prepStmtCacheSqlLimit|rewriteBatchedStatements|tcpKeepAlive|tinyInt1isBit|useCursorFetch|useInformationSchema|"
+    "useJDBCCompliantTimezoneShift|useLegacyDatetimeCode|useServerPrepStmts|useUnicode|yearIsDateType|"
+    "zeroDateTimeBehavior";
+
+static bool names_tls_versions(const char *name, const char *value) {
+    if (!url_is_among("tlsVersions|enabledTLSProtocols|enabledSslProtocolSuites", name)) return false;
+    /* The library passes over a name that it does not know. */
+    do {
+        size_t length = strcspn(value, ",");
+        if (!url_find_word("TLSv1|TLSv1.1|TLSv1.2|TLSv1.3", (weir_bytes){(const uint8_t *)value, length}).size ||
+            strncmp(value, "TLSv", 4) != 0)
+            return false;
+        value += length;
+    } while (*value++);
+    return true;
+}
 
 static bool concerns_tls(const char *name) {
     return strcasestr(name, "ssl") || strcasestr(name, "tls") || strcasestr(name, "certificate") ||
@@ -34,6 +58,10 @@ static weir_status set_tls(mysql_endpoint *endpoint, const char *name, const wei
     if (strcasecmp(name, "serverSslCert") == 0) {
         endpoint->ca_file = property->value;
         endpoint->tls = MYSQL_TLS_VERIFIED;
+        return WEIR_OK;
+    }
+    if (names_tls_versions(name, property->value)) {
+        endpoint->tls_versions = property->value;
         return WEIR_OK;
     }
     for (size_t i = 0; i < WEIR_COUNT(tls_settings); i++) {
@@ -52,6 +80,6 @@ weir_status mysql_endpoint_set(mysql_endpoint *endpoint, const char *name, const
                                bool *understood, weir_error *err) {
     *understood = concerns_tls(name);
     if (*understood) return set_tls(endpoint, name, property, err);
-    for (size_t i = 0; i < WEIR_COUNT(needless); i++) *understood |= strcasecmp(name, needless[i]) == 0;
+    *understood = url_is_among(needless, name);
     return WEIR_OK;
 }

@@ -7,13 +7,19 @@
 /* In rising order of what they demand. */
 typedef enum { MYSQL_TLS_OFF, MYSQL_TLS_PREFERRED, MYSQL_TLS_REQUIRED, MYSQL_TLS_VERIFIED } mysql_tls_mode;
 
+/* What a date with a zero in it reads as. The last is the first day of the year 1. */
+typedef enum { MYSQL_ZERO_DATES_NULL, MYSQL_ZERO_DATES_FAIL, MYSQL_ZERO_DATES_ROUND } mysql_zero_dates;
+
 /* Borrows its texts. */
 typedef struct {
     const char *host, *user, *password;
-    const char *ca_file;     /* NULL: the system's authorities */
-    const char *session_sql; /* run on each new connection, or NULL */
+    const char *database;     /* the default one, or NULL */
+    const char *tls_versions; /* "TLSv1.2,TLSv1.3", or NULL for any */
+    const char *ca_file;      /* NULL: the system's authorities */
+    const char *session_sql;  /* run on each new connection, or NULL */
     uint16_t port;
     mysql_tls_mode tls;
+    mysql_zero_dates zero_dates;
     int connect_timeout_ms, connect_retries;
     int read_timeout_ms; /* 0: no limit, since a query may wait long for a lock */
 } mysql_endpoint;

@@ -7,6 +7,7 @@
 static const char reach_hint[] = "Check the host and port, and that the server is running and accepts TCP connections.";
 static const char login_hint[] = "Check the user name and password, and that the account may connect from this host.";
 static const char grant_hint[] = "Grant this user the privilege that the message names.";
+static const char primary_hint[] = "If the server is read-only, name the primary instead.";
 static const char load_hint[] = "Raise the server's limit, or lower the job's parallelism.";
 
 static const struct {
@@ -45,6 +46,12 @@ static const struct {
     {ER_LOCK_DEADLOCK, WEIR_UNAVAILABLE, NULL},
     {ER_TABLE_DEF_CHANGED, WEIR_UNAVAILABLE, NULL},
     {ER_NEED_REPREPARE, WEIR_UNAVAILABLE, NULL},
+    {ER_DISK_FULL, WEIR_UNAVAILABLE, NULL},
+    {ER_RECORD_FILE_FULL, WEIR_UNAVAILABLE, NULL},
+    {ER_UNKNOWN_COM_ERROR, WEIR_UNAVAILABLE, NULL}, /* from a Galera node that is not ready */
+    {ER_OPTION_PREVENTS_STATEMENT, WEIR_UNAVAILABLE, primary_hint},
+    {ER_READ_ONLY_MODE, WEIR_UNAVAILABLE, primary_hint},
+    {ER_BAD_DB_ERROR, WEIR_INVALID, "Create the database, or correct its name."},
 };
 
 static bool is_from_client(unsigned code) {

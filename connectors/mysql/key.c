@@ -48,12 +48,13 @@ static void write_comparison(weir_buffer *sql, const mysql_column *column, const
 }
 
 /* Spelt out as (a > 1 OR a = 1 AND (b >= 2)), because MariaDB uses no index for (a, b) >= (1, 2). */
-static void write_bound(weir_buffer *sql, const mysql_table *table, const mysql_value *bound, bool is_start) {
+void mysql_key_write_bound(weir_buffer *sql, const mysql_table *table, const mysql_value *bound, bool is_start,
+                           bool inclusive) {
     for (uint32_t i = 0; i < table->key_count; i++) {
         bool last = i + 1 == table->key_count, greater = is_start != table->key[i].descending;
         const char *beyond = greater ? ">" : "<", *from = greater ? ">=" : "<=";
         weir_buffer_append_byte(sql, '(');
-        write_comparison(sql, part_column(table, i), last && is_start ? from : beyond, &bound[i]);
+        write_comparison(sql, part_column(table, i), last && inclusive ? from : beyond, &bound[i]);
         if (last) break;
         weir_buffer_append_text(sql, " OR ");
         write_comparison(sql, part_column(table, i), "=", &bound[i]);
@@ -63,17 +64,17 @@ static void write_bound(weir_buffer *sql, const mysql_table *table, const mysql_
 }
 
 void mysql_key_write_condition(weir_buffer *sql, const mysql_table *table, mysql_key_range range) {
-    if (range.start) write_bound(sql, table, range.start, true);
+    if (range.start) mysql_key_write_bound(sql, table, range.start, true, true);
     if (range.start && range.end) weir_buffer_append_text(sql, " AND ");
-    if (range.end) write_bound(sql, table, range.end, false);
+    if (range.end) mysql_key_write_bound(sql, table, range.end, false, false);
     if (!range.start && !range.end) weir_buffer_append_text(sql, "TRUE");
 }
 
-void mysql_key_write_order(weir_buffer *sql, const mysql_table *table) {
+void mysql_key_write_order(weir_buffer *sql, const mysql_table *table, bool backwards) {
     for (uint32_t i = 0; i < table->key_count; i++) {
         weir_buffer_append_text(sql, i ? ", " : " ORDER BY ");
         write_part(sql, part_column(table, i));
-        if (table->key[i].descending) weir_buffer_append_text(sql, " DESC");
+        if (table->key[i].descending != backwards) weir_buffer_append_text(sql, " DESC");
     }
 }
 

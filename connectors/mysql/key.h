@@ -17,8 +17,11 @@ mysql_value *mysql_key_of(const mysql_table *table, const mysql_value *row, aren
 void mysql_key_pack(weir_buffer *out, const mysql_table *table, const mysql_value *key);
 mysql_value *mysql_key_unpack(unpacker *in, const mysql_table *table, arena *memory);
 
+/* A condition for the keys after a bound if it is a start, and else for those before it. */
+void mysql_key_write_bound(weir_buffer *sql, const mysql_table *table, const mysql_value *bound, bool is_start,
+                           bool inclusive);
 void mysql_key_write_condition(weir_buffer *sql, const mysql_table *table, mysql_key_range range);
-void mysql_key_write_order(weir_buffer *sql, const mysql_table *table); /* " ORDER BY ..." */
+void mysql_key_write_order(weir_buffer *sql, const mysql_table *table, bool backwards); /* " ORDER BY ..." */
 
 typedef struct {
     const mysql_value *key;

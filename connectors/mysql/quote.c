@@ -19,3 +19,15 @@ void mysql_quote_bytes(weir_buffer *out, weir_bytes value) {
     digits_append_hex(out, value);
     weir_buffer_append_byte(out, '\'');
 }
+
+void mysql_quote_escaped(weir_buffer *out, weir_bytes value) {
+    uint8_t *room = weir_buffer_reserve(out, 2 * value.size + 2), *at = room;
+    *at++ = '\'';
+    for (size_t i = 0; i < value.size; i++) {
+        uint8_t byte = value.data[i];
+        if (byte == '\'' || byte == '\\' || byte == 0) *at++ = '\\';
+        *at++ = byte ? byte : '0';
+    }
+    *at++ = '\'';
+    out->size += (size_t)(at - room);
+}

@@ -56,16 +56,17 @@ static void read_value(wire *in, enum enum_field_types type, const mysql_column 
     }
 }
 
-bool mysql_scan_decode(const mysql_scan_request *request, const MYSQL_FIELD *fields, weir_bytes packet,
-                       mysql_value *row) {
-    wire in = {.rest = packet};
+static bool decode_row(const mysql_cursor *cursor) {
+    const MYSQL_FIELD *fields = mariadb_stmt_fetch_fields(cursor->statement);
+    mysql_value *row = cursor->row;
+    wire in = {.rest = cursor->packet};
     bool is_row = wire_uint(&in, 1) == 0;
-    weir_bytes nulls = wire_bytes(&in, (request->columns.count + NULL_BITMAP_OFFSET + 7) / 8);
+    weir_bytes nulls = wire_bytes(&in, (cursor->columns.count + NULL_BITMAP_OFFSET + 7) / 8);
     if (!is_row || in.failed) return false;
-    for (uint32_t i = 0; i < request->columns.count; i++) {
-        uint32_t column = request->columns.columns[i];
+    for (uint32_t i = 0; i < cursor->columns.count; i++) {
+        uint32_t column = cursor->columns.columns[i];
         row[column].null = wire_bit(nulls, i + NULL_BITMAP_OFFSET);
-        if (!row[column].null) read_value(&in, fields[i].type, &request->table->columns[column], &row[column]);
+        if (!row[column].null) read_value(&in, fields[i].type, &cursor->table->columns[column], &row[column]);
     }
     return !in.failed && in.rest.size == 0;
 }
@@ -89,67 +90,74 @@ static bool carries(enum enum_field_types type, mysql_kind kind) {
     }
 }
 
-static weir_status check_fields(const mysql_scan_request *request, MYSQL_STMT *statement, weir_error *err) {
-    const MYSQL_FIELD *fields = mariadb_stmt_fetch_fields(statement);
-    for (uint32_t i = 0; i < request->columns.count; i++) {
-        const mysql_column *column = &request->table->columns[request->columns.columns[i]];
-        if (i < mysql_stmt_field_count(statement) && carries(fields[i].type, column->kind)) continue;
+static weir_status check_fields(const mysql_cursor *cursor, weir_error *err) {
+    const MYSQL_FIELD *fields = mariadb_stmt_fetch_fields(cursor->statement);
+    for (uint32_t i = 0; i < cursor->columns.count; i++) {
+        const mysql_column *column = &cursor->table->columns[cursor->columns.columns[i]];
+        if (i < mysql_stmt_field_count(cursor->statement) && carries(fields[i].type, column->kind)) continue;
         return weir_fail(err, WEIR_INVALID, "column \"%s\" of table %s is no longer of type %s", column->name,
-                         request->table->sql, column->type);
+                         cursor->table->sql, column->type);
     }
     return WEIR_OK;
 }
 
-static void write_select(weir_buffer *sql, const mysql_scan_request *request) {
-    const mysql_table *table = request->table;
-    arena scratch = {0};
-    for (uint32_t i = 0; i < request->columns.count; i++)
-        weir_buffer_printf(sql, "%s %s", i ? "," : "SELECT", table->columns[request->columns.columns[i]].sql);
-    weir_buffer_printf(sql, " FROM %s FORCE INDEX (%s) WHERE ", table->sql,
-                       mysql_quote_name(&scratch, table->key_name));
-    arena_release(&scratch);
-    mysql_key_write_condition(sql, table, request->range);
-    if (!request->skip) return;
-    mysql_key_write_order(sql, table);
-    weir_buffer_printf(sql, " LIMIT 1 OFFSET %" PRIu64, request->skip);
-}
-
-static weir_status execute(mysql_client *client, MYSQL_STMT *statement, const mysql_scan_request *request,
-                           weir_error *err) {
+weir_status mysql_cursor_open(mysql_cursor *cursor, mysql_client *client, const mysql_table *table, weir_key columns,
+                              const char *rest, weir_error *err) {
+    *cursor = (mysql_cursor){
+        .client = client, .table = table, .columns = columns, .statement = mysql_stmt_init(client->handle)};
+    MYSQL_STMT *statement = cursor->statement;
+    if (!statement) return mysql_client_fail(client, CR_OUT_OF_MEMORY, "out of memory", err);
+    cursor->row = weir_alloc(table->column_count, sizeof *cursor->row);
     weir_buffer sql = {0};
-    write_select(&sql, request);
+    for (uint32_t i = 0; i < columns.count; i++)
+        weir_buffer_printf(&sql, "%s %s", i ? "," : "SELECT", table->columns[columns.columns[i]].sql);
+    weir_buffer_printf(&sql, " FROM %s%s", table->sql, rest);
     bool failed = mysql_stmt_prepare(statement, (const char *)sql.data, sql.size) || mysql_stmt_execute(statement);
     weir_buffer_free(&sql);
     if (failed) return mysql_client_fail(client, mysql_stmt_errno(statement), mysql_stmt_error(statement), err);
-    return check_fields(request, statement, err);
+    return check_fields(cursor, err);
 }
 
 /* Past the library's fetch, which would copy each value into a buffer that must first be made large enough. */
-static weir_status read_rows(mysql_client *client, const mysql_scan_request *request, const MYSQL_FIELD *fields,
-                             mysql_row_handler *handle, void *user, weir_error *err) {
-    mysql_value *row = weir_alloc(request->table->column_count, sizeof *row);
-    weir_bytes packet;
-    weir_status status;
-    while ((status = mysql_client_read_packet(client, &packet, err)) == WEIR_OK && packet.size) {
-        status = mysql_scan_decode(request, fields, packet, row)
-                     ? handle(user, row, err)
-                     : mysql_client_fail(client, CR_MALFORMED_PACKET, "a row arrived damaged", err);
-        if (status != WEIR_OK) break;
-    }
-    free(row);
-    return status;
+weir_status mysql_cursor_next(mysql_cursor *cursor, weir_error *err) {
+    WEIR_TRY(mysql_client_read_packet(cursor->client, &cursor->packet, err));
+    cursor->ended = cursor->packet.size == 0;
+    if (cursor->ended || decode_row(cursor)) return WEIR_OK;
+    return mysql_client_fail(cursor->client, CR_MALFORMED_PACKET, "a row arrived damaged", err);
+}
+
+void mysql_cursor_close(mysql_cursor *cursor) {
+    if (!cursor->statement) return;
+    if (cursor->ended)
+        cursor->client->handle->status = MYSQL_STATUS_READY; /* the library does not know that the rows were read */
+    else
+        mysql_client_close(cursor->client);
+    mysql_stmt_close(cursor->statement);
+    free(cursor->row);
+    *cursor = (mysql_cursor){0};
+}
+
+static void write_range(weir_buffer *sql, const mysql_scan_request *request) {
+    const mysql_table *table = request->table;
+    arena scratch = {0};
+    weir_buffer_printf(sql, " FORCE INDEX (%s) WHERE ", mysql_quote_name(&scratch, table->key_name));
+    arena_release(&scratch);
+    mysql_key_write_condition(sql, table, request->range);
+    if (!request->skip) return;
+    mysql_key_write_order(sql, table, false);
+    weir_buffer_printf(sql, " LIMIT 1 OFFSET %" PRIu64, request->skip);
 }
 
 weir_status mysql_scan(mysql_client *client, const mysql_scan_request *request, mysql_row_handler *handle, void *user,
                        weir_error *err) {
-    MYSQL_STMT *statement = mysql_stmt_init(client->handle);
-    if (!statement) return mysql_client_fail(client, CR_OUT_OF_MEMORY, "out of memory", err);
-    weir_status status = execute(client, statement, request, err);
-    if (status == WEIR_OK) status = read_rows(client, request, mariadb_stmt_fetch_fields(statement), handle, user, err);
-    if (status == WEIR_OK)
-        client->handle->status = MYSQL_STATUS_READY; /* the library does not know that the rows were read */
-    else
-        mysql_client_close(client);
-    mysql_stmt_close(statement);
+    weir_buffer rest = {0};
+    write_range(&rest, request);
+    mysql_cursor cursor;
+    weir_status status =
+        mysql_cursor_open(&cursor, client, request->table, request->columns, weir_buffer_text(&rest), err);
+    weir_buffer_free(&rest);
+    while (status == WEIR_OK && (status = mysql_cursor_next(&cursor, err)) == WEIR_OK && !cursor.ended)
+        status = handle(user, cursor.row, err);
+    mysql_cursor_close(&cursor);
     return status;
 }

@@ -10,6 +10,25 @@
     "SET character_set_results = NULL, sql_mode = 'ALLOW_INVALID_DATES'; " \
     "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"
 
+/* {0} is closed. */
+typedef struct {
+    mysql_client *client;
+    const mysql_table *table;
+    weir_key columns;
+    MYSQL_STMT *statement;
+    /* After mysql_cursor_next, and until the next call. */
+    bool ended;
+    mysql_value *row;
+    weir_bytes packet;
+} mysql_cursor;
+
+/* Runs SELECT columns FROM table, with `rest` after it. Close the cursor whether or not this succeeds. */
+weir_status mysql_cursor_open(mysql_cursor *cursor, mysql_client *client, const mysql_table *table, weir_key columns,
+                              const char *rest, weir_error *err);
+weir_status mysql_cursor_next(mysql_cursor *cursor, weir_error *err);
+/* Before the rows have ended, this closes the connection too. */
+void mysql_cursor_close(mysql_cursor *cursor);
+
 typedef struct {
     const mysql_table *table;
     weir_key columns;
@@ -23,9 +42,5 @@ typedef weir_status mysql_row_handler(void *user, const mysql_value *row, weir_e
 /* If the handler fails, the connection is closed rather than read to its end. */
 weir_status mysql_scan(mysql_client *client, const mysql_scan_request *request, mysql_row_handler *handle, void *user,
                        weir_error *err);
-
-/* Decodes one packet of a result with these fields into row. False if it is damaged. */
-bool mysql_scan_decode(const mysql_scan_request *request, const MYSQL_FIELD *fields, weir_bytes packet,
-                       mysql_value *row);
 
 #endif

@@ -3,7 +3,9 @@
 #include <utf8proc.h>
 
 #include "common/scan.h"
+#include "common/suggest.h"
 #include "connectors/mysql/quote.h"
+#include "connectors/shared/reading.h"
 
 mysql_table mysql_table_named(const char *database, const char *name, arena *memory) {
     return (mysql_table){
@@ -38,6 +40,13 @@ int32_t mysql_table_find(const mysql_table *table, const char *column) {
     return -1;
 }
 
+weir_status mysql_table_lacks_column(const mysql_table *table, const char *column, const weir_table *declared,
+                                     weir_error *err) {
+    suggestion nearest = {.wanted = column};
+    for (uint32_t i = 0; i < table->column_count; i++) suggest_offer(&nearest, table->columns[i].name);
+    return reading_fail_missing(table->sql, column, nearest.best, declared->name, declared->pos, err);
+}
+
 bool mysql_table_key_is_declared(const mysql_table *table, const weir_table *declared) {
     weir_key key = declared->primary_key;
     for (uint32_t part = 0; part < table->key_count && key.count; part++) {
@@ -65,10 +74,7 @@ static void unpack_column(unpacker *in, mysql_column *column, arena *memory) {
     column->charset = unpack_text(in, memory);
     column->collation = unpack_text(in, memory);
     mysql_column_describe(column, memory);
-    for (uint32_t i = 0; i < column->label_count; i++) {
-        weir_bytes label = unpack_bytes(in);
-        column->labels[i] = (weir_bytes){arena_copy(memory, label.data, label.size), label.size};
-    }
+    for (uint32_t i = 0; i < column->label_count; i++) column->labels[i] = unpack_copy(in, memory);
 }
 
 void mysql_table_pack(weir_buffer *out, const mysql_table *table) {

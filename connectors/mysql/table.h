@@ -11,12 +11,22 @@ typedef struct {
     bool descending;
 } mysql_key_part;
 
+/* A unique index. */
+typedef struct {
+    const char *name;
+    mysql_key_part *parts;
+    uint32_t count;
+    bool has_expression, has_prefix;
+    bool orders; /* it is sorted, and has no NULLs in it */
+} mysql_index;
+
 typedef struct {
     const char *database, *name;
     const char *sql; /* `database`.`name`, for messages too */
     bool folds_case; /* the server ignores case in the names of databases and tables */
     mysql_column *columns;
     uint32_t column_count;
+    bool hides_columns; /* the user has privileges on only some */
     /* The unique index, with no NULLs in it, by which rows are told apart and ordered. */
     const char *key_name;
     mysql_key_part *key;
@@ -26,6 +36,12 @@ typedef struct {
 /* Starts a definition with no columns. */
 mysql_table mysql_table_named(const char *database, const char *name, arena *memory);
 weir_status mysql_table_load_columns(mysql_table *table, mysql_client *client, arena *memory, weir_error *err);
+/* After that, on MariaDB: makes sure that the columns are all there, in their places, and have their exact labels. */
+weir_status mysql_table_complete(mysql_table *table, mysql_client *client, arena *memory, weir_error *err);
+/* The primary key comes first. */
+weir_status mysql_table_load_indexes(const mysql_table *table, mysql_client *client, arena *memory,
+                                     mysql_index **indexes, uint32_t *count, weir_error *err);
+void mysql_table_set_key(mysql_table *table, const mysql_index *index);
 /* Takes the primary key if it lies within the declared key or none is declared, and else another index that does. */
 weir_status mysql_table_load_key(mysql_table *table, mysql_client *client, const weir_table *declared, arena *memory,
                                  weir_error *err);
@@ -37,6 +53,8 @@ weir_status mysql_table_find_change(const mysql_table *table, mysql_client *clie
 
 /* The index of a column, or -1. Like the server, it ignores case. */
 int32_t mysql_table_find(const mysql_table *table, const char *column);
+weir_status mysql_table_lacks_column(const mysql_table *table, const char *column, const weir_table *declared,
+                                     weir_error *err);
 /* Whether a name in UTF-8 is the same as another, to the server. */
 bool mysql_names_equal(weir_bytes a, const char *b, bool fold_case);
 

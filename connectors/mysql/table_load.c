@@ -13,12 +13,12 @@ static weir_status query_about(const mysql_table *table, mysql_client *client, c
     return status;
 }
 
-enum { COLUMN_NAME, COLUMN_TYPE, COLUMN_CHARSET, COLUMN_COLLATION, COLUMN_POSITION };
+enum { COLUMN_NAME, COLUMN_TYPE, COLUMN_CHARSET, COLUMN_COLLATION, COLUMN_POSITION, COLUMN_NULLABLE, COLUMN_EXTRA };
 
 static weir_status query_columns(const mysql_table *table, mysql_client *client, weir_error *err) {
     return query_about(table, client,
                        "SELECT COLUMN_NAME, COLUMN_TYPE, IFNULL(CHARACTER_SET_NAME, ''), IFNULL(COLLATION_NAME, ''), "
-                       "ORDINAL_POSITION FROM information_schema.COLUMNS",
+                       "ORDINAL_POSITION, IS_NULLABLE, IFNULL(EXTRA, '') FROM information_schema.COLUMNS",
                        "ORDER BY ORDINAL_POSITION", err);
 }
 
@@ -48,8 +48,18 @@ weir_status mysql_table_load_columns(mysql_table *table, mysql_client *client, a
         column->type = arena_strdup(memory, row[COLUMN_TYPE]);
         column->charset = arena_strdup(memory, row[COLUMN_CHARSET]);
         column->collation = arena_strdup(memory, row[COLUMN_COLLATION]);
+        column->not_null = strcmp(row[COLUMN_NULLABLE], "NO") == 0;
+        column->generated =
+            strstr(row[COLUMN_EXTRA], "VIRTUAL GENERATED") || strstr(row[COLUMN_EXTRA], "STORED GENERATED");
+        column->auto_increments = strstr(row[COLUMN_EXTRA], "auto_increment");
         mysql_column_describe(column, memory);
-        if (strtoul(row[COLUMN_POSITION], NULL, 10) == table->column_count) continue;
+        table->hides_columns |= strtoul(row[COLUMN_POSITION], NULL, 10) != table->column_count;
+    }
+    return WEIR_OK;
+}
+
+weir_status mysql_table_complete(mysql_table *table, mysql_client *client, arena *memory, weir_error *err) {
+    if (table->hides_columns) {
         weir_error_set(err, (weir_sql_pos){0}, "cannot see every column of table %s", table->sql);
         weir_hint(err, "Grant SELECT on the whole table, not on some of its columns.");
         return WEIR_INVALID;
@@ -75,32 +85,46 @@ weir_status mysql_table_find_change(const mysql_table *table, mysql_client *clie
     return WEIR_OK;
 }
 
-enum { INDEX_NAME, INDEX_COLUMN, INDEX_DESCENDING, INDEX_USABLE };
+enum { INDEX_NAME, INDEX_COLUMN, INDEX_DESCENDING, INDEX_ORDERS, INDEX_PREFIX };
 
-/* Takes the rows of one index as the table's key, and returns whether it can serve. */
-static bool read_index(mysql_table *table, mysql_client *client, MYSQL_ROW *row, arena *memory) {
-    bool usable = true;
-    table->key_name = arena_strdup(memory, (*row)[INDEX_NAME]);
-    table->key = NULL;
-    table->key_count = 0;
-    for (; *row && strcmp((*row)[INDEX_NAME], table->key_name) == 0; *row = mysql_client_row(client)) {
-        int32_t column = mysql_table_find(table, (*row)[INDEX_COLUMN]);
-        usable = usable && column >= 0 && (*row)[INDEX_USABLE][0] == '1';
-        *ARENA_PUSH(memory, table->key, table->key_count) =
-            (mysql_key_part){(uint32_t)column, (*row)[INDEX_DESCENDING][0] == '1'};
+weir_status mysql_table_load_indexes(const mysql_table *table, mysql_client *client, arena *memory,
+                                     mysql_index **indexes, uint32_t *count, weir_error *err) {
+    WEIR_TRY(query_about(table, client,
+                         "SELECT INDEX_NAME, IFNULL(COLUMN_NAME, ''), COLLATION <=> 'D', "
+                         "NULLABLE = '' AND INDEX_TYPE = 'BTREE', SUB_PART FROM information_schema.STATISTICS",
+                         "AND NON_UNIQUE = 0 ORDER BY INDEX_NAME <> 'PRIMARY', BINARY INDEX_NAME, SEQ_IN_INDEX", err));
+    mysql_index *index = *indexes = NULL;
+    *count = 0;
+    for (MYSQL_ROW row; (row = mysql_client_row(client));) {
+        if (!index || strcmp(row[INDEX_NAME], index->name) != 0) {
+            index = ARENA_PUSH(memory, *indexes, *count);
+            *index = (mysql_index){.name = arena_strdup(memory, row[INDEX_NAME]), .orders = true};
+        }
+        int32_t column = mysql_table_find(table, row[INDEX_COLUMN]);
+        index->has_expression |= column < 0;
+        index->has_prefix |= row[INDEX_PREFIX] != NULL;
+        index->orders &= column >= 0 && row[INDEX_ORDERS][0] == '1';
+        *ARENA_PUSH(memory, index->parts, index->count) =
+            (mysql_key_part){(uint32_t)column, row[INDEX_DESCENDING][0] == '1'};
     }
-    return usable;
+    return WEIR_OK;
+}
+
+void mysql_table_set_key(mysql_table *table, const mysql_index *index) {
+    table->key_name = index->name;
+    table->key = index->parts;
+    table->key_count = index->count;
 }
 
 weir_status mysql_table_load_key(mysql_table *table, mysql_client *client, const weir_table *declared, arena *memory,
                                  weir_error *err) {
-    WEIR_TRY(query_about(table, client,
-                         "SELECT INDEX_NAME, IFNULL(COLUMN_NAME, ''), COLLATION <=> 'D', "
-                         "NULLABLE = '' AND INDEX_TYPE = 'BTREE' FROM information_schema.STATISTICS",
-                         "AND NON_UNIQUE = 0 ORDER BY INDEX_NAME <> 'PRIMARY', BINARY INDEX_NAME, SEQ_IN_INDEX", err));
+    mysql_index *indexes;
+    uint32_t count;
+    WEIR_TRY(mysql_table_load_indexes(table, client, memory, &indexes, &count, err));
     bool has_key = false;
-    for (MYSQL_ROW row = mysql_client_row(client); row;) {
-        if (!read_index(table, client, &row, memory)) continue;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!indexes[i].orders) continue;
+        mysql_table_set_key(table, &indexes[i]);
         if (mysql_table_key_is_declared(table, declared)) return WEIR_OK;
         has_key = true;
     }

@@ -132,6 +132,7 @@ static weir_status try_stream(const mysql_client *client, cdc_work *work, weir_e
 
 weir_status cdc_inspect_start(mysql_client *client, cdc_work *work, weir_error *err) {
     WEIR_TRY(mysql_table_load_columns(&work->table, client, &work->memory, err));
+    WEIR_TRY(mysql_table_complete(&work->table, client, &work->memory, err));
     WEIR_TRY(mysql_table_load_key(&work->table, client, client->context->table, &work->memory, err));
     WEIR_TRY(cdc_view_open(client, work, &work->mark.restart, err));
     WEIR_TRY(cdc_view_close(client, err));

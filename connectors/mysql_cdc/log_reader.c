@@ -12,6 +12,7 @@ struct cdc_log_reader {
     cdc_sieve sieve;
     binlog_position last_chunk; /* every change after this one counts */
     int64_t heard_ms;
+    bool is_current; /* the last event was a heartbeat, or less than a second old */
     bool warned;
 };
 
@@ -64,6 +65,7 @@ static void note_progress(cdc_log_reader *reader) {
     }
     /* The log has whole seconds, so count from the end of that second. */
     int64_t lag_ms = follower->event_time ? weir_wall_clock_ms() - ((int64_t)follower->event_time + 1) * 1000 : 0;
+    reader->is_current = lag_ms <= 0 && !reader->split.chunk_count;
     output->host->set_lag(output->host, WEIR_MAX(lag_ms, 0));
     if (follower->saw_opaque_write && !reader->warned)
         weir_warn(output->context,
@@ -79,7 +81,8 @@ static weir_status go_idle(const cdc_log_reader *reader, weir_poll *result, weir
     if (left_ms <= 0)
         return weir_fail(err, WEIR_UNAVAILABLE, "the MySQL server at %s:%u has sent no heartbeat for %d s",
                          endpoint->host, endpoint->port, endpoint->read_timeout_ms / 1000);
-    *result = (weir_poll){WEIR_POLL_IDLE, mysql_client_socket(&reader->stream.client), (int)left_ms};
+    *result =
+        (weir_poll){WEIR_POLL_IDLE, mysql_client_socket(&reader->stream.client), (int)left_ms, reader->is_current};
     return WEIR_OK;
 }
 

@@ -12,16 +12,16 @@ static weir_status flush_if_full(cdc_output *output, weir_error *err) {
 }
 
 weir_status cdc_output_row(cdc_output *output, const mysql_value *row, weir_row_kind kind, weir_error *err) {
-    WEIR_TRY(mysql_binding_append(&output->binding, row, kind, &output->batch, err));
+    if (!mysql_binding_append(&output->binding, row, kind, &output->batch))
+        return mysql_binding_refuse(&output->binding, row, kind, err);
     return flush_if_full(output, err);
 }
 
 /* A row that does not convert was never emitted, so it needs no repair. It may well be the one that stopped the last
  * attempt, and has been corrected since. */
 weir_status cdc_output_repair(cdc_output *output, const mysql_value *row, weir_error *err) {
-    weir_error ignored;
-    if (mysql_binding_append(&output->binding, row, WEIR_REPAIR, &output->batch, &ignored) != WEIR_OK) return WEIR_OK;
-    return flush_if_full(output, err);
+    return mysql_binding_append(&output->binding, row, WEIR_REPAIR, &output->batch) ? flush_if_full(output, err)
+                                                                                    : WEIR_OK;
 }
 
 static bool differs(const mysql_table *table, uint32_t column, const mysql_value *before, const mysql_value *after) {
@@ -40,12 +40,28 @@ static bool changes_key(const cdc_output *output, const mysql_value *before, con
     return false;
 }
 
+/* A row that is refused counts as absent, so an update to or from one is a delete or an insert. */
+static weir_status output_update(cdc_output *output, const mysql_value *before, const mysql_value *after,
+                                 weir_error *err) {
+    mysql_binding *binding = &output->binding;
+    uint32_t rows = weir_batch_rows(&output->batch);
+    if (output->context->table->needs_before &&
+        !mysql_binding_append(binding, before, WEIR_UPDATE_BEFORE, &output->batch)) {
+        WEIR_TRY(mysql_binding_refuse(binding, before, WEIR_UPDATE_BEFORE, err));
+        return cdc_output_row(output, after, WEIR_INSERT, err);
+    }
+    if (!mysql_binding_append(binding, after, WEIR_UPDATE_AFTER, &output->batch)) {
+        WEIR_TRY(mysql_binding_refuse(binding, after, WEIR_UPDATE_AFTER, err));
+        weir_batch_truncate(&output->batch, rows);
+        mysql_binding_append(binding, before, WEIR_DELETE, &output->batch);
+    }
+    return flush_if_full(output, err);
+}
+
 weir_status cdc_output_change(cdc_output *output, const mysql_value *before, const mysql_value *after,
                               weir_error *err) {
-    bool update = before && after && !changes_key(output, before, after);
-    if (before && (!update || output->context->table->needs_before))
-        WEIR_TRY(mysql_binding_append(&output->binding, before, update ? WEIR_UPDATE_BEFORE : WEIR_DELETE,
-                                      &output->batch, err));
-    return after ? cdc_output_row(output, after, update ? WEIR_UPDATE_AFTER : WEIR_INSERT, err)
-                 : flush_if_full(output, err);
+    if (before && after && !changes_key(output, before, after)) return output_update(output, before, after, err);
+    if (before && !mysql_binding_append(&output->binding, before, WEIR_DELETE, &output->batch))
+        WEIR_TRY(mysql_binding_refuse(&output->binding, before, WEIR_DELETE, err));
+    return after ? cdc_output_row(output, after, WEIR_INSERT, err) : flush_if_full(output, err);
 }

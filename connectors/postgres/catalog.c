@@ -41,11 +41,15 @@ static uint32_t split_name(arena *memory, const char *text, name_part parts[MAX_
     return 0;
 }
 
+#define REFERENCES " EXISTS (SELECT 1 FROM pg_constraint k WHERE k.contype = 'f' AND k.confrelid = c.oid"
 #define FIND_TABLE                                                                                                \
-    "SELECT c.oid, n.nspname, c.relname, c.relhasrules, c.relpersistence,"                                        \
+    "SELECT c.oid, n.oid AS schema_oid, n.nspname, c.relname, c.relhasrules, c.relpersistence, c.relkind,"        \
+    " c.relhassubclass," REFERENCES ") AS referenced," REFERENCES                                                 \
+    " AND k.conrelid = c.oid) AS references_itself," REFERENCES                                                   \
+    " AND k.conrelid <> c.oid AND k.confdeltype IN ('c', 'n', 'd')) AS cascades,"                                 \
     " has_schema_privilege(n.oid, 'USAGE') AS may_use_schema, has_table_privilege(c.oid, 'DELETE') AS may_delete" \
     " FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"                                              \
-    " WHERE c.relkind IN ('r', 'p', 'v', 'f') AND c.relname IN ($1, $2)"
+    " WHERE c.relkind IN ('r', 'p', 'v', 'f', 'm') AND c.relname IN ($1, $2)"
 
 /* By the number of parts in the name. */
 static const char *const find_table_sql[MAX_NAME_PARTS] = {
@@ -54,6 +58,25 @@ static const char *const find_table_sql[MAX_NAME_PARTS] = {
     FIND_TABLE " AND n.nspname IN ($3, $4) AND current_database() IN ($5, $6)"
                " ORDER BY n.nspname = $3 DESC, c.relname = $1 DESC",
 };
+
+static void read_table(pg_table *table, const PGresult *rows) {
+    arena *memory = &table->memory;
+    char kind = *pg_field(rows, 0, "relkind");
+    table->oid = arena_strdup(memory, pg_field(rows, 0, "oid"));
+    table->schema_oid = arena_strdup(memory, pg_field(rows, 0, "schema_oid"));
+    table->quoted_schema = quote(memory, pg_field(rows, 0, "nspname"));
+    table->quoted = arena_format(memory, "%s.%s", table->quoted_schema, quote(memory, pg_field(rows, 0, "relname")));
+    table->has_rules = pg_field_is_true(rows, 0, "relhasrules");
+    table->unlogged = *pg_field(rows, 0, "relpersistence") == 'u';
+    table->has_heirs = kind == 'r' && pg_field_is_true(rows, 0, "relhassubclass");
+    table->is_foreign = kind == 'f';
+    table->is_materialized = kind == 'm';
+    table->referenced = pg_field_is_true(rows, 0, "referenced");
+    table->references_itself = pg_field_is_true(rows, 0, "references_itself");
+    table->cascades = pg_field_is_true(rows, 0, "cascades");
+    table->may_use_schema = pg_field_is_true(rows, 0, "may_use_schema");
+    table->may_delete = pg_field_is_true(rows, 0, "may_delete");
+}
 
 static weir_status find_table(pg_client *client, const char *name, pg_table *table, weir_error *err) {
     name_part parts[MAX_NAME_PARTS];
@@ -70,16 +93,7 @@ static weir_status find_table(pg_client *client, const char *name, pg_table *tab
     }
     PGresult *rows = NULL;
     WEIR_TRY(pg_query(client, find_table_sql[count - 1], parameters, 2 * count, &rows, err));
-    if (PQntuples(rows) > 0) {
-        table->oid = arena_strdup(&table->memory, pg_field(rows, 0, "oid"));
-        table->quoted_schema = quote(&table->memory, pg_field(rows, 0, "nspname"));
-        table->quoted = arena_format(&table->memory, "%s.%s", table->quoted_schema,
-                                     quote(&table->memory, pg_field(rows, 0, "relname")));
-        table->has_rules = pg_field_is_true(rows, 0, "relhasrules");
-        table->unlogged = *pg_field(rows, 0, "relpersistence") == 'u';
-        table->may_use_schema = pg_field_is_true(rows, 0, "may_use_schema");
-        table->may_delete = pg_field_is_true(rows, 0, "may_delete");
-    }
+    if (PQntuples(rows) > 0) read_table(table, rows);
     PQclear(rows);
     if (table->oid) return WEIR_OK;
     weir_status status = weir_fail(err, WEIR_INVALID, "table '%s' does not exist in database \"%s\" at %s", name,
@@ -96,6 +110,7 @@ static const char columns_sql[] =
     " WHERE t.typtype = 'd')"
     " SELECT a.*, c.*, t.typname, t.typtype, t.typcategory, n.nspname, l.modifier, a.atttypid <> t.oid AS is_domain,"
     " format_type(a.atttypid, a.atttypmod) AS declared_type,"
+    " (SELECT nspname FROM pg_namespace WHERE oid = c.collnamespace AND c.collname <> 'default') AS collation_schema,"
     " has_column_privilege(a.attrelid, a.attnum, 'SELECT') AS may_select,"
     " has_column_privilege(a.attrelid, a.attnum, 'INSERT') AS may_insert,"
     " has_column_privilege(a.attrelid, a.attnum, 'UPDATE') AS may_update"
@@ -107,13 +122,13 @@ static int32_t integer_field(const PGresult *rows, int row, const char *name) {
     return (int32_t)strtol(pg_field(rows, row, name), NULL, 10);
 }
 
-static pg_type read_type(const PGresult *rows, int row) {
+static stored_type read_type(const PGresult *rows, int row) {
     bool built_in = strcmp(pg_field(rows, row, "nspname"), "pg_catalog") == 0;
-    pg_type type = pg_type_of(built_in ? pg_field(rows, row, "typname") : "", integer_field(rows, row, "modifier"));
-    if (*pg_field(rows, row, "typtype") == 'e') type.kind = PG_ENUM;
+    stored_type type = pg_type_of(built_in ? pg_field(rows, row, "typname") : "", integer_field(rows, row, "modifier"));
+    if (*pg_field(rows, row, "typtype") == 'e') type.kind = STORED_ENUM;
     /* An extension's string type, such as citext. */
     if (!built_in && *pg_field(rows, row, "typcategory") == 'S') {
-        type.kind = PG_TEXT;
+        type.kind = STORED_TEXT;
         type.loose = true;
     }
     /* openGauss has MySQL's collations, and tells of them by name alone. */
@@ -127,6 +142,7 @@ static void read_column(pg_table *table, const PGresult *rows, int row) {
     bool is_array = *pg_field(rows, row, "typcategory") == 'A';
     bool own_operators = *pg_field(rows, row, "typtype") == 'b' && !is_array &&
                          strcmp(pg_field(rows, row, "nspname"), "pg_catalog") != 0;
+    const char *collation_schema = pg_field(rows, row, "collation_schema");
     *ARENA_PUSH(memory, table->columns, table->column_count) = (pg_column){
         .name = arena_strdup(memory, pg_field(rows, row, "attname")),
         .quoted = quote(memory, pg_field(rows, row, "attname")),
@@ -135,6 +151,10 @@ static void read_column(pg_table *table, const PGresult *rows, int row) {
         .declared_type = arena_strdup(memory, pg_field(rows, row, "declared_type")),
         .base_type = arena_format(memory, "%s.%s", type_schema, quote(memory, pg_field(rows, row, "typname"))),
         .equals = own_operators ? arena_format(memory, "OPERATOR(%s.=)", type_schema) : "=",
+        .collation = *collation_schema ? arena_format(memory, "%s.%s", quote(memory, collation_schema),
+                                                      quote(memory, pg_field(rows, row, "collname")))
+                                       : NULL,
+        .not_null = pg_field_is_true(rows, row, "attnotnull"),
         .is_domain = pg_field_is_true(rows, row, "is_domain"),
         .is_array = is_array,
         .generated = *pg_field(rows, row, "attgenerated") || *pg_field(rows, row, "attidentity") == 'a',
@@ -146,7 +166,7 @@ static void read_column(pg_table *table, const PGresult *rows, int row) {
 
 static const char indexes_sql[] =
     "SELECT indkey, indclass, indisunique AND indisvalid AND indimmediate AND indpred IS NULL AS identifies"
-    " FROM pg_index WHERE indrelid = $1 AND (indisunique OR indisexclusion)";
+    " FROM pg_index WHERE indrelid = $1 AND (indisunique OR indisexclusion) ORDER BY indisprimary DESC, indexrelid";
 
 static void read_index(pg_table *table, const PGresult *rows, int row) {
     pg_index *index = ARENA_PUSH(&table->memory, table->indexes, table->index_count);
@@ -186,8 +206,7 @@ static const pg_column *column_named(const pg_table *table, const char *name) {
     return NULL;
 }
 
-const pg_column *pg_table_column(const pg_table *table, weir_schema schema, uint32_t field) {
-    const char *name = schema.fields[field].name;
+const pg_column *pg_table_column(const pg_table *table, weir_schema schema, const char *name) {
     char *folded = fold_case(weir_strdup(name));
     /* Where a script has both `a` and `A`, the column a belongs to the first. */
     const pg_column *column = weir_schema_find(schema, folded) < 0 ? column_named(table, folded) : NULL;

@@ -8,11 +8,12 @@
 typedef struct {
     const char *name, *quoted;
     int32_t number;
-    pg_type type;              /* beneath any domains */
+    stored_type type;          /* beneath any domains */
     const char *declared_type; /* as CREATE TABLE has it: character varying(10) */
     const char *base_type;     /* quoted, and without the length at which a cast would cut */
     const char *equals;        /* the operator, which an extension may keep off the search path */
-    bool is_domain, is_array, generated;
+    const char *collation;     /* quoted, with its schema; NULL for the default */
+    bool is_domain, is_array, generated, not_null;
     bool may_select, may_insert, may_update;
 } pg_column;
 
@@ -27,7 +28,13 @@ typedef struct {
     arena memory; /* owns all below */
     const char *oid;
     const char *quoted, *quoted_schema; /* the first with its schema */
+    const char *schema_oid;
     bool has_rules, unlogged;
+    bool has_heirs; /* tables inherit from it, and its indexes do not cover their rows */
+    bool is_foreign, is_materialized;
+    bool referenced; /* by a foreign key */
+    bool references_itself;
+    bool cascades; /* deleting a row changes another table */
     bool may_use_schema, may_delete;
     pg_column *columns;
     uint32_t column_count;
@@ -39,8 +46,8 @@ typedef struct {
  * as it stands. Free out whether or not this succeeds. */
 weir_status pg_table_describe(pg_client *client, const char *name, pg_table *out, weir_error *err);
 void pg_table_free(pg_table *table);
-/* The column that a field means, found as a table is, or NULL. */
-const pg_column *pg_table_column(const pg_table *table, weir_schema schema, uint32_t field);
+/* The column that a name in schema means, found as a table is, or NULL. */
+const pg_column *pg_table_column(const pg_table *table, weir_schema schema, const char *name);
 /* Appends the quoted names of the columns that one of the table's constraints covers. */
 weir_status pg_constraint_columns(pg_client *client, const pg_table *table, const char *constraint, weir_buffer *out,
                                   weir_error *err);

@@ -3,8 +3,8 @@
 #include <poll.h>
 #include <stdio.h>
 
-/* A wait is worth telling the user of from here on. */
-#define PATIENCE_MS 1000
+#include "connectors/shared/patience.h"
+
 /* libpq counts bytes in an int, and the server takes no message of 1 GiB. */
 #define MAX_COPY_MESSAGE_BYTES ((size_t)1 << 20)
 
@@ -13,25 +13,9 @@ void pg_close(pg_client *client) {
     client->connection = NULL;
 }
 
-static weir_status wait_and_say_so(pg_client *client, short events, bool *ready, weir_error *err) {
-    char *reason = client->subject ? weir_format("waiting for table %s at %s, which is locked or does not answer",
-                                                 client->subject, client->address)
-                                   : weir_format("waiting for an answer from %s", client->address);
-    weir_set_waiting(client->context, reason);
-    int timeout_ms = client->timeout_ms ? WEIR_MAX(client->timeout_ms - PATIENCE_MS, 0) : -1;
-    weir_status status = weir_wait(client->context, PQsocket(client->connection), events, timeout_ms, ready, err);
-    weir_set_waiting(client->context, NULL);
-    free(reason);
-    return status;
-}
-
 weir_status pg_wait(pg_client *client, short events, weir_error *err) {
-    bool ready = false;
-    WEIR_TRY(weir_wait(client->context, PQsocket(client->connection), events, PATIENCE_MS, &ready, err));
-    if (!ready) WEIR_TRY(wait_and_say_so(client, events, &ready, err));
-    if (ready) return WEIR_OK;
-    return weir_fail(err, WEIR_UNAVAILABLE, "no answer from %s in %d s", client->address,
-                     WEIR_MAX(client->timeout_ms, PATIENCE_MS) / 1000);
+    awaited_server server = {PQsocket(client->connection), client->address, client->subject, client->timeout_ms};
+    return patience_wait(client->context, &server, events, err);
 }
 
 static weir_status connection_lost(const pg_client *client, weir_error *err) {
@@ -97,7 +81,7 @@ static weir_status next_result(pg_client *client, PGresult **result, weir_error 
     return WEIR_OK;
 }
 
-/* Reads to the end of a statement, or to where it wants COPY data. */
+/* Reads to the end of a statement, or to where COPY data begins. */
 static weir_status collect(pg_client *client, PGresult **rows, weir_error *err) {
     PGresult *kept = NULL, *result = NULL;
     weir_status verdict = WEIR_OK, status;
@@ -105,7 +89,7 @@ static weir_status collect(pg_client *client, PGresult **rows, weir_error *err) 
     while ((status = next_result(client, &result, &transport)) == WEIR_OK && result) {
         PQclear(kept);
         kept = result;
-        if (PQresultStatus(result) == PGRES_COPY_IN) break;
+        if (PQresultStatus(result) == PGRES_COPY_IN || PQresultStatus(result) == PGRES_COPY_OUT) break;
         if (PQresultStatus(result) == PGRES_FATAL_ERROR && verdict == WEIR_OK)
             verdict = statement_failed(client, result, err);
     }
@@ -157,6 +141,17 @@ weir_status pg_copy_end(pg_client *client, weir_error *err) {
 
 weir_status pg_copy_finish(pg_client *client, weir_error *err) {
     return collect(client, NULL, err);
+}
+
+weir_status pg_copy_read(pg_client *client, char **line, size_t *size, weir_error *err) {
+    int length;
+    *line = NULL;
+    while ((length = PQgetCopyData(client->connection, line, true)) == 0) {
+        WEIR_TRY(pg_wait(client, POLLIN, err));
+        if (!PQconsumeInput(client->connection)) return connection_lost(client, err);
+    }
+    *size = (size_t)WEIR_MAX(length, 0);
+    return length > 0 ? WEIR_OK : length == -1 ? collect(client, NULL, err) : connection_lost(client, err);
 }
 
 const char *pg_field(const PGresult *rows, int row, const char *name) {

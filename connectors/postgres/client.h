@@ -24,9 +24,9 @@ typedef struct {
     pg_refusal refusal;
 } pg_client;
 
-/* Tries the URL's hosts in turn, and with `writable` passes over those that are read-only. A refused login is
+/* Tries the URL's hosts in turn, and passes over those that lack its role. A refused login is
  * WEIR_INVALID and ends the search: openGauss locks an account after ten. Close out whether or not this succeeds. */
-weir_status pg_connect(const weir_context *context, const pg_url *url, bool writable, pg_client *out, weir_error *err);
+weir_status pg_connect(const weir_context *context, const pg_url *url, pg_client *out, weir_error *err);
 void pg_close(pg_client *client);
 
 /* Runs one statement with parameters as text. On success the caller PQclear()s *rows; rows may be NULL. */
@@ -41,6 +41,10 @@ weir_status pg_copy_begin(pg_client *client, const char *sql, weir_error *err);
 weir_status pg_copy_send(pg_client *client, weir_bytes data, weir_error *err);
 weir_status pg_copy_end(pg_client *client, weir_error *err);
 weir_status pg_copy_finish(pg_client *client, weir_error *err);
+
+/* The next line of a COPY ... TO STDOUT that pg_copy_begin has begun, or NULL at its end. The caller PQfreemem()s it.
+ */
+weir_status pg_copy_read(pg_client *client, char **line, size_t *size, weir_error *err);
 
 /* Waits for one of poll()'s events on the connection's socket. */
 weir_status pg_wait(pg_client *client, short events, weir_error *err);

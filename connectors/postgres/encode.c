@@ -25,10 +25,10 @@ static void encode_bytes(weir_buffer *out, weir_bytes bytes) {
     digits_append_hex(out, bytes);
 }
 
-static void encode_decimal(weir_buffer *out, const pg_conversion *conversion, weir_decimal value) {
+static void encode_decimal(weir_buffer *out, const write_conversion *conversion, weir_decimal value) {
     int scale = conversion->from.scale;
     /* An integer column takes no point, even with only zeros after it. */
-    if (conversion->to.kind == PG_INTEGER)
+    if (conversion->to.kind == STORED_INTEGER)
         weir_decimal_format(out, value / weir_decimal_power(scale), 0);
     else
         weir_decimal_format(out, value, scale);
@@ -47,10 +47,9 @@ static const char *encode_day(weir_buffer *out, int32_t days) {
     return date.year < 1 ? " BC" : "";
 }
 
-static void encode_timestamp(weir_buffer *out, const pg_conversion *conversion, weir_timestamp value) {
-    bool from_instant = conversion->from.id == WEIR_TIMESTAMP_LTZ, to_instant = conversion->to.kind == PG_TIMESTAMPTZ;
-    if (from_instant && !to_instant) value = weir_zone_to_local(conversion->zone, value);
-    if (to_instant && !from_instant) value = weir_zone_to_instant(conversion->zone, value);
+static void encode_timestamp(weir_buffer *out, const write_conversion *conversion, weir_timestamp value) {
+    bool to_instant = conversion->to.kind == STORED_INSTANT;
+    value = conversion_timestamp(conversion, value);
     const char *era = encode_day(out, weir_timestamp_days(value));
     weir_buffer_append_byte(out, ' ');
     weir_time_format(out, weir_timestamp_nanos_of_day(value), value.nanos ? conversion->to.scale : 0);
@@ -58,20 +57,21 @@ static void encode_timestamp(weir_buffer *out, const pg_conversion *conversion, 
     if (*era) weir_buffer_append_text(out, era);
 }
 
-static void encode_date(weir_buffer *out, const pg_conversion *conversion, int32_t days) {
-    if (conversion->to.kind == PG_DATE)
+static void encode_date(weir_buffer *out, const write_conversion *conversion, int32_t days) {
+    if (conversion->to.kind == STORED_DATE)
         weir_buffer_append_text(out, encode_day(out, days));
     else
         encode_timestamp(out, conversion, weir_timestamp_of(days, 0));
 }
 
 /* None of these forms holds a character that needs an escape. */
-static void encode_scalar(weir_buffer *out, const pg_conversion *conversion, const weir_column *column, uint32_t row) {
+static void encode_scalar(weir_buffer *out, const write_conversion *conversion, const weir_column *column,
+                          uint32_t row) {
     switch (conversion->from.id) {
     case WEIR_FLOAT:
     case WEIR_DOUBLE:
         /* A FLOAT's own shortest digits would read back as another double. */
-        if (conversion->from.id == WEIR_DOUBLE || conversion->to.kind == PG_DOUBLE)
+        if (conversion->from.id == WEIR_DOUBLE || conversion->to.kind == STORED_DOUBLE)
             weir_format_double(out, weir_column_real(column, row));
         else
             weir_format_float(out, (float)weir_column_real(column, row));
@@ -85,19 +85,19 @@ static void encode_scalar(weir_buffer *out, const pg_conversion *conversion, con
     }
 }
 
-static void encode_value(weir_buffer *out, const pg_conversion *conversion, const weir_column *column, uint32_t row,
+static void encode_value(weir_buffer *out, const write_conversion *conversion, const weir_column *column, uint32_t row,
                          const escapes table) {
-    if (conversion->to.kind == PG_BYTEA)
+    if (conversion->to.kind == STORED_BYTES)
         encode_bytes(out, weir_column_bytes(column, row));
     else if (weir_type_is_text(conversion->from))
         encode_text(out, weir_column_bytes(column, row), table);
-    else if (conversion->to.kind == PG_TEXT)
+    else if (conversion->to.kind == STORED_TEXT)
         weir_format_value(out, conversion->from, column, row, conversion->zone);
     else
         encode_scalar(out, conversion, column, row);
 }
 
-void pg_encode_line(weir_buffer *out, const pg_conversion *conversions, const weir_batch *batch, uint32_t row) {
+void pg_encode_line(weir_buffer *out, const write_conversion *conversions, const weir_batch *batch, uint32_t row) {
     for (uint32_t i = 0; i < batch->schema.count; i++) {
         if (weir_column_is_null(&batch->columns[i], row))
             weir_buffer_append_text(out, "\\N");
@@ -107,8 +107,8 @@ void pg_encode_line(weir_buffer *out, const pg_conversion *conversions, const we
     }
 }
 
-void pg_encode_array(weir_buffer *out, const pg_conversion *conversion, const weir_column *column, const uint32_t *rows,
-                     uint32_t count) {
+void pg_encode_array(weir_buffer *out, const write_conversion *conversion, const weir_column *column,
+                     const uint32_t *rows, uint32_t count) {
     weir_buffer_append_byte(out, '{');
     for (uint32_t i = 0; i < count; i++) {
         if (i) weir_buffer_append_byte(out, ',');

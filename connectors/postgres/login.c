@@ -41,7 +41,7 @@ static void drop_notice(void *unused, const char *message) {
     (void)message;
 }
 
-static PGconn *start_connecting(const pg_url *url, pg_host host) {
+static PGconn *start_connecting(const pg_url *url, url_host host) {
     size_t capacity = WEIR_COUNT(defaults) + url->setting_count + 3, count = 0;
     const char **keywords = weir_alloc(capacity, sizeof *keywords), **values = weir_alloc(capacity, sizeof *values);
     for (size_t i = 0; i < WEIR_COUNT(defaults) + url->setting_count; i++, count++) {
@@ -97,18 +97,21 @@ static weir_status log_in(pg_client *client, weir_error *err) {
     return PQsetnonblocking(client->connection, 1) == 0 ? WEIR_OK : login_failed(client, err);
 }
 
-static weir_status require_writable(pg_client *client, weir_error *err) {
-    weir_buffer read_only = {0};
-    weir_status status = pg_query_value(client, "SHOW transaction_read_only", NULL, 0, &read_only, err);
-    if (status == WEIR_OK && strcmp(weir_buffer_text(&read_only), "on") == 0) {
-        status = weir_fail(err, WEIR_UNAVAILABLE, "the server at %s is read-only", client->address);
-        weir_hint(err, "Name the primary in the URL, or turn default_transaction_read_only off for this user.");
-    }
-    weir_buffer_free(&read_only);
+static weir_status require_role(pg_client *client, pg_role role, weir_error *err) {
+    weir_buffer answer = {0};
+    weir_status status = pg_query_value(client, "SHOW transaction_read_only", NULL, 0, &answer, err);
+    bool read_only = strcmp(weir_buffer_text(&answer), "on") == 0;
+    weir_buffer_free(&answer);
+    if (status != WEIR_OK || read_only == (role == PG_STANDBY)) return status;
+    status = weir_fail(err, WEIR_UNAVAILABLE, "the server at %s is %s", client->address,
+                       read_only ? "read-only" : "not a standby");
+    weir_hint(err, "%s",
+              read_only ? "Name the primary in the URL, or turn default_transaction_read_only off for this user."
+                        : "Name a standby in the URL, or change its targetServerType.");
     return status;
 }
 
-static weir_status try_host(pg_client *client, const pg_url *url, pg_host host, bool writable, weir_error *err) {
+static weir_status try_host(pg_client *client, const pg_url *url, url_host host, pg_role role, weir_error *err) {
     pg_close(client);
     snprintf(client->address, sizeof client->address, strchr(host.name, ':') ? "[%s]:%s" : "%s:%s", host.name,
              host.port);
@@ -117,23 +120,32 @@ static weir_status try_host(pg_client *client, const pg_url *url, pg_host host, 
     weir_status status = log_in(client, err);
     if (status == WEIR_UNAVAILABLE)
         weir_hint(err, "Check the host and port in the URL, and that the server is running and reachable.");
-    if (status == WEIR_OK && writable) status = require_writable(client, err);
+    if (status == WEIR_OK && role != PG_ANY_SERVER) status = require_role(client, role, err);
     client->timeout_ms = url->socket_timeout_ms;
     return status;
 }
 
-weir_status pg_connect(const weir_context *context, const pg_url *url, bool writable, pg_client *out, weir_error *err) {
-    *out = (pg_client){.context = context};
+static weir_status try_hosts(pg_client *out, const pg_url *url, pg_role role, weir_error *err) {
     weir_buffer failures = {0};
     weir_status status = WEIR_UNAVAILABLE;
     /* libpq can walk a list of hosts too, but only its blocking calls give up on one that is silent. */
     for (uint32_t i = 0; i < url->host_count && status == WEIR_UNAVAILABLE; i++) {
         if (i) weir_buffer_printf(&failures, "%s%s", i > 1 ? "; " : "", err->message);
-        status = try_host(out, url, url->hosts[i], writable, err);
+        status = try_host(out, url, url->hosts[i], role, err);
     }
     if (status == WEIR_UNAVAILABLE && failures.size)
         weir_error_prefix(err, "%s; and last", weir_buffer_text(&failures));
     weir_buffer_free(&failures);
+    return status;
+}
+
+weir_status pg_connect(const weir_context *context, const pg_url *url, pg_client *out, weir_error *err) {
+    *out = (pg_client){.context = context};
+    pg_role role = url->role == PG_RATHER_PRIMARY   ? PG_PRIMARY
+                   : url->role == PG_RATHER_STANDBY ? PG_STANDBY
+                                                    : url->role;
+    weir_status status = try_hosts(out, url, role, err);
+    if (status == WEIR_UNAVAILABLE && role != url->role) status = try_hosts(out, url, PG_ANY_SERVER, err);
     if (status != WEIR_OK || !url->search_path) return status;
     return pg_query(out, "SELECT set_config('search_path', $1, false)", &url->search_path, 1, NULL, err);
 }

@@ -1,13 +1,10 @@
-/* JDBC URLs of PostgreSQL and its relatives, read into what libpq needs. No error repeats text that might be part of
- * a password. */
+/* JDBC URLs of PostgreSQL and its relatives, read into what libpq needs. */
 #ifndef CONNECTORS_POSTGRES_URL_H
 #define CONNECTORS_POSTGRES_URL_H
 
-#include "common/arena.h"
+#include "connectors/shared/url.h"
 
-typedef struct {
-    const char *name, *port;
-} pg_host;
+typedef enum { PG_ANY_SERVER, PG_PRIMARY, PG_STANDBY, PG_RATHER_PRIMARY, PG_RATHER_STANDBY } pg_role;
 
 typedef struct {
     const char *keyword, *value;
@@ -15,17 +12,16 @@ typedef struct {
 
 typedef struct {
     arena memory; /* owns all below */
-    pg_host *hosts;
+    url_host *hosts;
     uint32_t host_count;
     pg_setting *settings; /* under libpq's keywords */
     uint32_t setting_count;
     const char *search_path; /* or NULL */
     int connect_timeout_ms;  /* for each host. 0: no limit; -1: the URL does not say. */
     int socket_timeout_ms;   /* 0: no limit */
-    bool wants_standby;
+    pg_role role;
 } pg_url;
 
-bool pg_url_has_scheme(const char *text);
 /* Free out whether or not this succeeds. */
 weir_status pg_url_parse(const char *text, pg_url *out, weir_error *err);
 void pg_url_free(pg_url *url);

@@ -50,6 +50,36 @@ bool fold_is_superseded(const fold_buffer *buffer, uint32_t row) {
     return false;
 }
 
+/* The slot that has the row's key, or else the empty one where it belongs. */
+static uint32_t *find_slot(uint32_t *slots, uint32_t count, const fold_buffer *buffer, const weir_batch *rows,
+                           uint32_t row, uint64_t hash) {
+    uint32_t at = (uint32_t)(hash % count);
+    while (slots[at] && !weir_batch_keys_equal(rows, row, &buffer->rows, slots[at] - 1, buffer->key))
+        at = (at + 1) % count;
+    return &slots[at];
+}
+
+void fold_drop_superseded(weir_batch *earlier, const fold_buffer *buffer) {
+    uint32_t earlier_count = weir_batch_rows(earlier), count = fold_count(buffer), slot_count = 2 * count + 1;
+    if (earlier_count == 0) return;
+    uint64_t *hashes = weir_alloc(WEIR_MAX(earlier_count, count), sizeof *hashes);
+    uint32_t *slots = weir_alloc(slot_count, sizeof *slots); /* of a hash table: a row of the buffer plus 1, or 0 */
+    weir_batch_hash(&buffer->rows, buffer->key, hashes);
+    for (uint32_t row = 0; row < count; row++)
+        *find_slot(slots, slot_count, buffer, &buffer->rows, row, hashes[row]) = row + 1;
+
+    weir_batch kept;
+    weir_batch_init(&kept, earlier->schema);
+    weir_batch_hash(earlier, buffer->key, hashes);
+    for (uint32_t row = 0; row < earlier_count; row++)
+        if (!*find_slot(slots, slot_count, buffer, earlier, row, hashes[row]))
+            weir_batch_gather(&kept, earlier, &row, 1);
+    weir_batch_free(earlier);
+    *earlier = kept;
+    free(slots);
+    free(hashes);
+}
+
 /* One stable sort both brings a key's changes together and puts the keys in the order of the target's index. */
 typedef struct fold_entry {
     int64_t rank; /* orders as the key's first column does, so that most comparisons need look no further */

@@ -24,6 +24,9 @@ bool fold_is_full(const fold_buffer *buffer);
 /* Whether the buffer holds a later change to this row's key. */
 bool fold_is_superseded(const fold_buffer *buffer, uint32_t row);
 
+/* Takes out of earlier the rows to whose keys the buffer holds a change. */
+void fold_drop_superseded(weir_batch *earlier, const fold_buffer *buffer);
+
 static inline uint32_t fold_count(const fold_buffer *buffer) {
     return weir_batch_rows(&buffer->rows);
 }

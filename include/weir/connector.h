@@ -1,4 +1,4 @@
-/* A connector is a factory: a name, an option table, and a source, a sink or both. This header brings in the whole API.
+/* A connector is a factory: a name, an option table, and a source, a sink or both. This header brings in all it needs.
  *
  * Structs that a connector fills or the engine hands out grow only at their end, and WEIR_ABI_VERSION then rises. */
 #ifndef WEIR_CONNECTOR_H
@@ -19,6 +19,7 @@ typedef struct {
     const weir_option *options;
     const weir_source *source;
     const weir_sink *sink;
+    const char *guarantees; /* a few sentences on what holds after a crash, or NULL */
 } weir_connector;
 
 #define WEIR_MAX_PARALLELISM 128

@@ -3,6 +3,7 @@
 #define WEIR_CONTEXT_H
 
 #include "weir/batch.h"
+#include "weir/filter.h"
 #include "weir/options.h"
 #include "weir/temporal.h"
 
@@ -16,12 +17,15 @@ typedef struct {
     /* The schema of the batches that a source emits or a sink takes. A sink, and a source that does not project, get
      * all columns. A source that projects gets those the query needs, in declared order, the primary key included. */
     weir_schema rows;
-    weir_key projection; /* for each column of rows, its index in schema */
-    weir_key rows_key;   /* the primary key, in rows */
-    bool updating;       /* sink: rows other than INSERT may come */
-    bool needs_before;   /* source: emit UPDATE_BEFORE. Otherwise leave it out. */
-    bool overwrite;      /* sink: INSERT OVERWRITE */
-    weir_bytes plan;     /* what the planner left for the connector; empty for most */
+    weir_key projection;       /* for each column of rows, its index in schema */
+    weir_key rows_key;         /* the primary key, in rows */
+    bool updating;             /* sink: rows other than INSERT may come */
+    bool needs_before;         /* source: emit UPDATE_BEFORE. Otherwise leave it out. */
+    bool overwrite;            /* sink: INSERT OVERWRITE */
+    weir_bytes plan;           /* what `plan` gave to weir_set_plan */
+    const weir_filter *filter; /* source: the query needs only the rows that pass this. NULL for all. */
+    uint64_t limit;            /* source: of the rows that pass all of filter, it needs this many. 0 for all. */
+    bool repeatable;           /* source: the rows are written by key, so to emit one again does no harm */
 } weir_table;
 
 /* Valid until the call returns or, given to an `open`, until the matching `close` does. */
@@ -35,6 +39,9 @@ typedef struct {
     uint32_t subtask;             /* from 0; 0 outside subtasks */
     uint32_t parallelism;         /* of this operator; 0 while planning */
     struct weir_control *control;
+    uint64_t checkpoint; /* in a subtask, the one that its attempt started from; on the JobManager, the last; or 0 */
+    bool durable;        /* the job is stored, and so may be resumed after its process has died */
+    bool repeated;       /* finalize_global: an earlier call was cut short, at any point */
 } weir_context;
 
 /* True once the engine wants the call to return WEIR_CANCELLED. */
@@ -50,6 +57,17 @@ void weir_unwatch_socket(const weir_context *context, int handle);
 void weir_set_waiting(const weir_context *context, const char *reason);
 /* From `plan` and `check` a warning reaches whoever submits the job; from other calls, the process's log. */
 void weir_warn(const weir_context *context, const char *format, ...) WEIR_PRINTF(2, 3);
+/* From `plan`: copies bytes into the job, where later calls find them as table->plan. Give them a version. */
+void weir_set_plan(const weir_context *context, weir_bytes plan);
+/* From `check`, after each of several tests that do not depend on each other. Keeps a failure in *verdict, which starts
+ * as WEIR_OK, and returns whether to make the next test: `weir check` wants to hear of every problem. */
+bool weir_keep_checking(const weir_context *context, weir_status status, weir_status *verdict, const weir_error *err);
+/* For one change that cannot be carried, with the cause in err. If the job has a dead-letter file, this puts the change
+ * there and returns WEIR_OK: go on as if the row did not exist, which retracts an earlier version of it. Otherwise it
+ * adds that way out to the hint, and returns the status to fail with. key is text, as from weir_format_key. rows is
+ * NULL if the row could not be decoded. */
+weir_status weir_refuse_row(const weir_context *context, const char *key, weir_row_kind kind, const weir_batch *rows,
+                            uint32_t row, weir_error *err);
 /* Milliseconds on a clock that never jumps, and since 1970. */
 int64_t weir_clock_ms(void);
 int64_t weir_wall_clock_ms(void);

@@ -34,10 +34,15 @@ typedef struct {
     weir_bytes data;
 } weir_committable;
 
+/* How far the sources had got when the latest barrier left them. */
+typedef enum { WEIR_INPUT_BEHIND, WEIR_INPUT_CAUGHT_UP, WEIR_INPUT_ENDED } weir_input_state;
+
 /* What a writer may ask of the engine, on its own thread. */
 typedef struct weir_writer_host weir_writer_host;
 struct weir_writer_host {
+    /* If the writer has already had the barrier of one that is under way, it gets no more rows until that one ends. */
     void (*demand_checkpoint)(weir_writer_host *host);
+    weir_input_state (*input_state)(weir_writer_host *host);
 };
 
 /* All calls come on the subtask's thread. */
@@ -46,8 +51,8 @@ typedef struct {
     weir_status (*open)(const weir_context *context, weir_writer_host *host, void **writer, weir_error *err);
     /* Borrows rows: copy what you keep. */
     weir_status (*write)(void *writer, const weir_batch *rows, weir_error *err);
-    /* Optional. No input is waiting, so a row store flushes now. To be called again while that lasts, set
-     * *again_in_ms (preset to -1). */
+    /* Optional. No input is waiting, or input has kept coming for 200 ms, so a row store flushes now. To be called
+     * again while there is none, set *again_in_ms (preset to -1). */
     weir_status (*idle)(void *writer, int *again_in_ms, weir_error *err);
     /* Optional. At each barrier; the last follows the end of input. WEIR_OK means that all rows so far are durable in
      * the target, or described by what was appended to committable. An aborted checkpoint's committables join the next.
@@ -58,6 +63,9 @@ typedef struct {
     weir_status (*commit)(void *writer, const weir_committable *committables, uint32_t count, weir_error *err);
     /* Frees the writer and drops what it has not flushed. */
     void (*close)(void *writer);
+    /* Optional, for an UPSERT sink, after prepare_commit: rows that the writer has taken and cannot write yet, or NULL.
+     * The checkpoint stores them, and after a recovery they come to `write` again, ahead of all others. */
+    const weir_batch *(*held_rows)(void *writer);
 } weir_writer;
 
 /* All but plan and writer are optional, and run one at a time on a worker thread of the JobManager. */
@@ -76,9 +84,11 @@ typedef struct {
     /* For a sink that commits on the JobManager: all writers' committables, once their checkpoint is durable. */
     weir_status (*commit)(const weir_context *context, const weir_committable *committables, uint32_t count,
                           weir_error *err);
-    /* Once, after every writer of a bounded job has committed and closed. */
+    /* Once, after every writer of a bounded job has committed and closed. After WEIR_UNAVAILABLE it is called again, as
+     * the job's restart strategy allows. */
     weir_status (*finalize_global)(const weir_context *context, weir_error *err);
-    /* Instead, when the job is cancelled or fails for good, in finalizing too. Keep what resuming the job needs. */
+    /* Instead, when the job is cancelled or fails for good, in finalizing too. Keep what resuming the job needs.
+     * An overwrite that was aborted is resumed from initialize_global, under the same job id. */
     weir_status (*abort_global)(const weir_context *context, weir_error *err);
     const weir_writer *writer;
 } weir_sink;

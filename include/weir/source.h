@@ -73,6 +73,7 @@ typedef struct {
     } state;
     int fd;         /* wake when it is readable; preset to -1, for none */
     int timeout_ms; /* preset to -1, for no limit */
+    bool caught_up; /* the reader has emitted all that its system holds at present; preset to false */
 } weir_poll;
 
 /* All calls come on the subtask's thread. */

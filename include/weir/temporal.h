@@ -16,6 +16,8 @@ bool weir_date_is_valid(weir_date date);
 int32_t weir_date_to_days(weir_date date);
 weir_date weir_date_from_days(int32_t days);
 
+/* Years 0000 to 9999. */
+bool weir_timestamp_is_valid(weir_timestamp value);
 weir_timestamp weir_timestamp_of(int32_t days, int64_t nanos_of_day);
 int32_t weir_timestamp_days(weir_timestamp value);
 int64_t weir_timestamp_nanos_of_day(weir_timestamp value);

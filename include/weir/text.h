@@ -12,8 +12,9 @@ void weir_format_float(weir_buffer *out, float value);
 /* One value as a query's result shows it: TRUE, 1.50, x'0aff', NULL. TIMESTAMP_LTZ is shown in zone. */
 void weir_format_value(weir_buffer *out, weir_type type, const weir_column *column, uint32_t row,
                        const weir_zone *zone);
+#define WEIR_NAMING_COLUMNS 4
 /* For error messages: id=7, name='abc'. Long values are cut and control characters escaped.
- * Without a key, the first four columns name the row. */
+ * Without a key, the first WEIR_NAMING_COLUMNS name the row. */
 void weir_format_key(weir_buffer *out, const weir_batch *batch, uint32_t row, weir_key key, const weir_zone *zone);
 
 bool weir_utf8_is_valid(weir_bytes text);

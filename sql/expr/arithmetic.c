@@ -41,9 +41,7 @@ static bool divides(const call *c) {
 }
 
 static weir_status reject_zero_divisor(call *c, uint32_t i) {
-    weir_status status = call_reject(c, i, "division by zero");
-    if (status != WEIR_OK) weir_hint(c->frame->err, "Divide by NULLIF(divisor, 0) to get NULL for such rows.");
-    return status;
+    return call_reject(c, i, "Divide by NULLIF(divisor, 0) to get NULL for such rows.", "division by zero");
 }
 
 /* Unsigned, because signed overflow is undefined. The narrower types wrap when the result is stored. */

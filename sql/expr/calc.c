@@ -17,6 +17,8 @@ struct calc {
     frame frame;
     evaluator *filter;
     slot *slots;
+    const char *place;           /* the column being computed; NULL for the filter */
+    const weir_context *context; /* or NULL */
 
     /* The input rows that the output stands for. */
     const uint32_t *rows;
@@ -27,6 +29,42 @@ struct calc {
     weir_buffer doomed; /* a byte for each output row */
     weir_batch survivors;
 };
+
+/* Puts the column, the table and the row before the message. Returns WEIR_OK if the job goes on without the row. */
+static weir_status refuse(calc *c, const char *column, const weir_batch *batch, uint32_t row, weir_key key) {
+    weir_buffer place = {0}, name = {0};
+    if (column)
+        weir_buffer_printf(&place, "column '%s'", column);
+    else
+        weir_buffer_append_text(&place, "WHERE");
+    if (column && *c->program.table) weir_buffer_printf(&place, " of table '%s'", c->program.table);
+    weir_format_key(&name, batch, row, key, c->frame.zone);
+    weir_error_prefix(c->frame.err, "%s, in the row with %s", weir_buffer_text(&place), weir_buffer_text(&name));
+    weir_status status = WEIR_INVALID;
+    if (c->context) {
+        weir_context context = *c->context;
+        context.table = &(weir_table){.name = c->program.table};
+        status =
+            weir_refuse_row(&context, weir_buffer_text(&name), weir_batch_kind(batch, row), batch, row, c->frame.err);
+    }
+    weir_buffer_free(&place);
+    weir_buffer_free(&name);
+    return status;
+}
+
+static weir_status refuse_input(void *self, uint32_t row) {
+    calc *c = self;
+    return refuse(c, c->place, c->frame.input, row, c->program.input_key);
+}
+
+static weir_status evaluate(calc *c, evaluator *ev, const char *column, vector *out) {
+    c->place = column;
+    return evaluator_run(ev, &c->frame, c->rows, c->count, out);
+}
+
+void calc_refuse_through(calc *c, const weir_context *context) {
+    c->context = context;
+}
 
 weir_status calc_open(weir_bytes encoded, weir_schema input, weir_schema output, const weir_zone *zone, calc **out,
                       weir_error *err) {
@@ -40,7 +78,10 @@ weir_status calc_open(weir_bytes encoded, weir_schema input, weir_schema output,
         return WEIR_INVALID;
     }
     calc *c = weir_alloc(1, sizeof *c);
-    *c = (calc){.memory = memory, .program = p, .frame = {.zone = zone}, .output = {.schema = output}};
+    *c = (calc){.memory = memory,
+                .program = p,
+                .frame = {.zone = zone, .refuse = refuse_input, .owner = c},
+                .output = {.schema = output}};
     if (p.filter) c->filter = evaluator_new(p.filter);
     c->slots = arena_alloc(&c->memory, output.count, sizeof *c->slots);
     c->output.columns = arena_alloc(&c->memory, output.count, sizeof *c->output.columns);
@@ -69,26 +110,6 @@ void calc_close(calc *c) {
     weir_batch_free(&c->survivors);
     arena_release(&c->memory);
     free(c);
-}
-
-/* Puts the column, the table and the row before the message. column is NULL for the filter. */
-static weir_status locate_failure(calc *c, const char *column, const weir_batch *batch, uint32_t row, weir_key key) {
-    weir_buffer place = {0};
-    if (column)
-        weir_buffer_printf(&place, "column '%s'", column);
-    else
-        weir_buffer_append_text(&place, "WHERE");
-    if (column && *c->program.table) weir_buffer_printf(&place, " of table '%s'", c->program.table);
-    weir_buffer_append_text(&place, ", in the row with ");
-    weir_format_key(&place, batch, row, key, c->frame.zone);
-    weir_error_prefix(c->frame.err, "%s", weir_buffer_text(&place));
-    weir_buffer_free(&place);
-    return WEIR_INVALID;
-}
-
-static weir_status evaluate(calc *c, evaluator *ev, const char *column, vector *out) {
-    if (evaluator_run(ev, &c->frame, c->rows, c->count, out) == WEIR_OK) return WEIR_OK;
-    return locate_failure(c, column, c->frame.input, c->frame.failed_row, c->program.input_key);
 }
 
 static uint32_t *selection_room(calc *c) {
@@ -139,7 +160,8 @@ static bool forgive(calc *c, uint32_t row) {
 }
 
 static weir_status refuse_value(calc *c, uint32_t column, uint32_t row) {
-    return locate_failure(c, c->output.schema.fields[column].name, &c->output, row, c->program.output_key);
+    doom(c, row);
+    return refuse(c, c->output.schema.fields[column].name, &c->output, row, c->program.output_key);
 }
 
 static weir_status enforce_not_null(calc *c, uint32_t column) {
@@ -151,7 +173,7 @@ static weir_status enforce_not_null(calc *c, uint32_t column) {
         weir_error_set(c->frame.err, (weir_sql_pos){0}, "cannot write NULL into a NOT NULL column");
         weir_hint(c->frame.err, "Supply a value with COALESCE, or skip such rows with "
                                 "SET 'table.exec.sink.not-null-enforcer' = 'DROP'.");
-        return refuse_value(c, column, row);
+        WEIR_TRY(refuse_value(c, column, row));
     }
     return WEIR_OK;
 }
@@ -168,7 +190,7 @@ static weir_status check_lengths(calc *c, uint32_t column) {
                        weir_type_is_text(type) ? weir_utf8_length(value) : value.size, weir_type_name(type).text);
         weir_hint(c->frame.err, "Change the column's type, or cut and pad values with "
                                 "SET 'table.exec.sink.type-length-enforcer' = 'TRIM_PAD'.");
-        return refuse_value(c, column, row);
+        WEIR_TRY(refuse_value(c, column, row));
     }
     return WEIR_OK;
 }

@@ -131,7 +131,7 @@ static outcome to_temporal(call *c, const vector *v, uint32_t i) {
         if (!read_wall_clock(c, v, i, &value)) return MALFORMED;
         if (c->type.id == WEIR_TIMESTAMP_LTZ) value = weir_zone_to_instant(c->zone, value);
     }
-    if (!timestamp_is_in_range(value)) return OUT_OF_RANGE;
+    if (!weir_timestamp_is_valid(value)) return OUT_OF_RANGE;
     value.nanos = weir_nanos_truncate(value.nanos, c->type.precision);
     if (weir_type_is_timestamp(c->type))
         weir_column_append_timestamp(c->out, value);
@@ -159,12 +159,10 @@ static weir_status reject(call *c, uint32_t i, outcome problem) {
     weir_format_key(c->scratch, &batch, c->args[0].rows[i], (weir_key){c->frame->zeros, 1}, c->zone);
     const char *value = weir_buffer_text(c->scratch) + strlen("=");
 
-    weir_status status = call_reject(c, i, "cannot cast %s to %s%s", value, weir_type_name(c->type).text,
-                                     problem == MALFORMED ? "" : ": it is out of range");
-    if (status != WEIR_OK)
-        weir_hint(c->frame->err, "%s TRY_CAST to get NULL for such values.",
-                  c->variant == CAST_ASSIGN ? "Widen the column, or use" : "Use");
-    return status;
+    const char *hint = c->variant == CAST_ASSIGN ? "Widen the column, or use TRY_CAST to get NULL for such values."
+                                                 : "Use TRY_CAST to get NULL for such values.";
+    return call_reject(c, i, hint, "cannot cast %s to %s%s", value, weir_type_name(c->type).text,
+                       problem == MALFORMED ? "" : ": it is out of range");
 }
 
 weir_status cast_kernel(call *c) {

@@ -27,12 +27,6 @@ bool type_is_sound(weir_type type) {
     return weir_type_has_length(type) || type.precision <= (has_fraction(type) ? TYPE_MAX_FRACTION_DIGITS : 0);
 }
 
-bool timestamp_is_in_range(weir_timestamp value) {
-    const int64_t year_0_seconds = -62167219200, year_10000_seconds = 253402300800;
-    return value.seconds >= year_0_seconds && value.seconds < year_10000_seconds && value.nanos >= 0 &&
-           value.nanos < WEIR_NANOS_PER_SECOND;
-}
-
 weir_type type_as_decimal(weir_type exact) {
     static const int32_t digits[] = {[WEIR_TINYINT] = 3, [WEIR_SMALLINT] = 5, [WEIR_INT] = 10, [WEIR_BIGINT] = 19};
     if (!weir_type_is_integer(exact)) return exact;

@@ -18,8 +18,6 @@ static inline bool type_is_padded(weir_type type) {
 
 /* Whether expressions can work with it: not nested, and with precision and scale in range. */
 bool type_is_sound(weir_type type);
-/* Years 0000 to 9999. */
-bool timestamp_is_in_range(weir_timestamp value);
 /* The narrowest DECIMAL that holds every value of an integer or DECIMAL type. */
 weir_type type_as_decimal(weir_type exact);
 

@@ -34,7 +34,7 @@ void frame_free(frame *f) {
     free(f->all_rows);
     free(f->zeros);
     free(f->spoilt);
-    *f = (frame){.zone = f->zone};
+    *f = (frame){.zone = f->zone, .refuse = f->refuse, .owner = f->owner};
 }
 
 static void evaluator_init(evaluator *ev, const expr *e) {
@@ -83,23 +83,23 @@ static const uint32_t *list_pick(weir_buffer *list, const uint32_t *from, const 
     return picked;
 }
 
-weir_status call_reject(call *c, uint32_t i, const char *format, ...) {
+weir_status call_reject(call *c, uint32_t i, const char *hint, const char *format, ...) {
     frame *f = c->frame;
     uint32_t row = c->input_rows[i];
-    if (weir_batch_kind(f->input, row) == WEIR_REPAIR) {
-        f->spoilt[row] = f->any_spoilt = true;
-        weir_column_append_null(c->out);
-        return WEIR_OK;
+    if (weir_batch_kind(f->input, row) != WEIR_REPAIR && !f->spoilt[row]) {
+        weir_buffer text = {0};
+        va_list arguments;
+        va_start(arguments, format);
+        weir_buffer_vprintf(&text, format, arguments);
+        va_end(arguments);
+        weir_error_set(f->err, (weir_sql_pos){0}, "%s", weir_buffer_text(&text));
+        weir_buffer_free(&text);
+        weir_hint(f->err, "%s", hint);
+        WEIR_TRY(f->refuse ? f->refuse(f->owner, row) : WEIR_INVALID);
     }
-    weir_buffer text = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    weir_buffer_vprintf(&text, format, arguments);
-    va_end(arguments);
-    weir_error_set(f->err, (weir_sql_pos){0}, "%s", weir_buffer_text(&text));
-    weir_buffer_free(&text);
-    f->failed_row = row;
-    return WEIR_INVALID;
+    f->spoilt[row] = f->any_spoilt = true;
+    weir_column_append_null(c->out);
+    return WEIR_OK;
 }
 
 bool call_has_room(const call *c, size_t size_bytes) {
@@ -107,7 +107,7 @@ bool call_has_room(const call *c, size_t size_bytes) {
 }
 
 weir_status call_reject_size(call *c, uint32_t i) {
-    return call_reject(c, i, "the result is too long: a value may have 1 GiB, and those of one batch 2 GiB");
+    return call_reject(c, i, "", "the result is too long: a value may have 1 GiB, and those of one batch 2 GiB");
 }
 
 weir_status call_evaluate(call *c, uint32_t arg, const uint32_t *positions, uint32_t count, vector *out) {

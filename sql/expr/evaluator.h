@@ -21,12 +21,15 @@ typedef struct frame {
     uint32_t *zeros;
     uint32_t capacity;
 
-    /* REPAIR rows on which an expression failed. No earlier attempt can have written them, so the caller drops them. */
+    /* Rows on which an expression failed, and which the caller drops: REPAIR rows, since no earlier attempt can have
+     * written them, and those for which `refuse` returned WEIR_OK. */
     bool *spoilt;
     bool any_spoilt;
 
     weir_error *err;
-    uint32_t failed_row; /* after a failure */
+    /* Optional. Decides about a row whose fault is in err. */
+    weir_status (*refuse)(void *owner, uint32_t row);
+    void *owner;
 } frame;
 
 typedef struct evaluator evaluator;

@@ -104,9 +104,9 @@ static bool value_is_sound(weir_type type, weir_bytes value) {
     case WEIR_NULL: return false;
     case WEIR_BOOLEAN: return v.truth == 0 || v.truth == 1;
     case WEIR_DECIMAL: return weir_decimal_fits(v.decimal, type.precision);
-    case WEIR_DATE: return timestamp_is_in_range(weir_timestamp_of(v.days, 0));
+    case WEIR_DATE: return weir_timestamp_is_valid(weir_timestamp_of(v.days, 0));
     case WEIR_TIME: return v.nanos >= 0 && v.nanos / WEIR_NANOS_PER_SECOND < WEIR_SECONDS_PER_DAY;
-    default: return !weir_type_is_timestamp(type) || timestamp_is_in_range(v.timestamp);
+    default: return !weir_type_is_timestamp(type) || weir_timestamp_is_valid(v.timestamp);
     }
 }
 

@@ -26,7 +26,7 @@ typedef struct call {
 } call;
 
 /* The value at position i cannot be computed. Either fails the run, or appends a NULL so that the kernel goes on. */
-weir_status call_reject(call *c, uint32_t i, const char *format, ...) WEIR_PRINTF(3, 4);
+weir_status call_reject(call *c, uint32_t i, const char *hint, const char *format, ...) WEIR_PRINTF(4, 5);
 /* Whether out can take a text or binary value of this size. If not, use call_reject_size. */
 bool call_has_room(const call *c, size_t size_bytes);
 weir_status call_reject_size(call *c, uint32_t i);

@@ -84,7 +84,7 @@ weir_status like_kernel(call *c) {
     for (uint32_t i = 0; i < c->count; i++) {
         if (i == 0 || !pattern_repeats(c, i)) problem = prepare(c, i);
         if (problem)
-            WEIR_TRY(call_reject(c, i, "%s", problem));
+            WEIR_TRY(call_reject(c, i, "", "%s", problem));
         else
             weir_column_append_int(c->out, matches(vector_bytes(&c->args[0], i), weir_buffer_view(c->scratch)));
     }

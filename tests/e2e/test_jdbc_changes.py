@@ -131,7 +131,7 @@ def test_the_server_restarts(weir, source):
             wait_until_equal(source, target, "t", watch=[job])
 
 
-def test_a_deadlock_restarts_the_job(weir, source, target):
+def test_a_deadlock_is_retried(weir, source, target):
     source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c')")
     target.execute(TABLE)
     job = start(weir, source, target, sink(target) + follow(source), parallelism=1)
@@ -150,6 +150,7 @@ def test_a_deadlock_restarts_the_job(weir, source, target):
         gate.execute("COMMIT")
     wait_until_equal(source, target, "t", watch=[job])
     assert "deadlock detected" in job.stderr
+    assert "retry 1 of 3" in job.stderr
 
 
 @contextlib.contextmanager

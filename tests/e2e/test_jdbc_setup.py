@@ -85,7 +85,7 @@ def test_a_target_that_does_not_fit(weir, target, connector, setup, message):
         ({"url": "{url}?sslmode=require"}, "server does not support SSL"),
         ({"url": "{url}?sslmod=require&password=hunter2"}, "Did you mean 'sslmode'?"),
         ({"url": "{url}?targetServerType=secondary"}, "standby"),
-        ({"url": "jdbc:mysql://127.0.0.1:{closed}/x?password=hunter2"}, "cannot write to mysql databases"),
+        ({"url": "jdbc:oracle://127.0.0.1:{closed}/x?password=hunter2"}, "no dialect for oracle databases"),
         ({"url": "postgres://weir:hunter2@127.0.0.1:{closed}/x"}, "not a JDBC URL"),
         ({"password": None}, "only one of 'username' and 'password'"),
         ({"table-name": '"t'}, "not a table's name"),
@@ -99,11 +99,6 @@ def test_bad_options(weir, target, options, message):
     stderr = rejection(weir, sink(target, options=options) + ROW)
     assert message in stderr
     assert "hunter2" not in stderr
-
-
-def test_reading_and_overwriting_are_refused(weir, target):
-    assert "jdbc" in rejection(weir, sink(target) + "SELECT * FROM sink")
-    assert "OVERWRITE" in rejection(weir, sink(target) + "INSERT OVERWRITE sink VALUES (1, 'a')")
 
 
 def test_a_url_as_people_paste_it(weir, target):

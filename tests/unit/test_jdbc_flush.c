@@ -1,6 +1,7 @@
 /* The writer and its flushes, on a driver whose table is an array: (id PRIMARY KEY, code UNIQUE CHECK (code > 0)). */
 #include "common/control.h"
 #include "common/options.h"
+#include "common/settings.h"
 #include "connectors/builtin.h"
 #include "connectors/jdbc/writer.h"
 #include "unit.h"
@@ -14,11 +15,14 @@ typedef struct {
 typedef struct {
     jdbc_session session;
     weir_table table;
+    weir_options settings;
     weir_context context;
+    weir_writer_host host;
+    weir_input_state input_state;
     contents committed, working, saved;
     bool in_transaction, aborted, down;
     fold_rows loading;
-    int loads, commits, statements;
+    int loads, commits, statements, deadlocks;
     void *writer;
     weir_batch input;
     weir_error err;
@@ -45,6 +49,7 @@ static weir_status query(jdbc_session *session, const char *sql, weir_buffer *va
 
 static weir_status refuse(fake *f, jdbc_refusal refusal, weir_error *err) {
     f->session.refusal = refusal;
+    f->session.refused_field = -1;
     f->aborted = f->in_transaction;
     return weir_fail(err, WEIR_INVALID, refusal == JDBC_CONFLICT ? "duplicate" : "not positive");
 }
@@ -68,6 +73,10 @@ static weir_status remove_rows(jdbc_session *session, fold_rows rows, weir_error
 static weir_status upsert(jdbc_session *session, fold_rows rows, weir_error *err) {
     fake *f = (fake *)session;
     f->statements++;
+    if (f->deadlocks && f->deadlocks--) {
+        refuse(f, JDBC_CONTENTION, err);
+        return WEIR_UNAVAILABLE;
+    }
     for (uint32_t i = 0; i < rows.count; i++) {
         int64_t id = cell(rows, i, 0), code = cell(rows, i, 1);
         if (code <= 0) return refuse(f, JDBC_BAD_VALUE, err);
@@ -98,7 +107,7 @@ static weir_status finish_load(jdbc_session *session, weir_error *err) {
 }
 
 static void blame(jdbc_session *session, fold_rows row, weir_buffer *out) {
-    assert_false(((fake *)session)->in_transaction);
+    assert_false(((fake *)session)->aborted);
     assert_int_equal(row.count, 1);
     weir_buffer_append_text(out, "column code");
 }
@@ -115,25 +124,36 @@ static const jdbc_driver driver = {.disconnect = disconnect,
                                    .finish_load = finish_load,
                                    .blame = blame};
 
+static weir_input_state input_state(weir_writer_host *host) {
+    return ((fake *)((char *)host - offsetof(fake, host)))->input_state;
+}
+
 static fake *start(char *option, char *value) {
     static const weir_field fields[] = {{"id", {.id = WEIR_INT}}, {"code", {.id = WEIR_BIGINT}}};
     static const uint32_t key[] = {0};
     fake *f = weir_alloc(1, sizeof *f);
     f->table = (weir_table){.rows = {fields, 2}, .rows_key = {key, 1}, .options.table = jdbc_connector.options};
     if (option) options_set(&f->table.options, &(weir_property){.key = option, .value = value});
-    f->context = (weir_context){.table = &f->table, .control = control_new(false)};
-    f->session = (jdbc_session){.context = &f->context, .driver = &driver, .table = "t", .loads = true};
-    f->writer = jdbc_writer_new(&f->session);
+    f->settings.table = settings_table;
+    f->context = (weir_context){.table = &f->table, .settings = &f->settings, .control = control_new(false)};
+    f->session = (jdbc_session){.shared.context = &f->context,
+                                .driver = &driver,
+                                .shown = "t",
+                                .schema = f->table.rows,
+                                .key = f->table.rows_key,
+                                .loads = true};
+    f->host = (weir_writer_host){.input_state = input_state};
+    f->input_state = WEIR_INPUT_ENDED;
+    f->writer = jdbc_writer_new(&f->session, &f->host);
     weir_batch_init(&f->input, f->table.rows);
     return f;
 }
 
 static void finish(fake *f) {
-    jdbc_writer_close(f->writer);
     weir_batch_free(&f->input);
     control_free(f->context.control);
     options_free(&f->table.options);
-    free(f);
+    jdbc_writer_calls.close(f->writer); /* which frees the session, and so f */
 }
 
 static void change(fake *f, weir_row_kind kind, int id, int64_t code) {
@@ -147,14 +167,14 @@ static void insert_all(fake *f) {
 }
 
 static weir_status write_input(fake *f) {
-    weir_status status = jdbc_writer_write(f->writer, &f->input, &f->err);
+    weir_status status = jdbc_writer_calls.write(f->writer, &f->input, &f->err);
     weir_batch_truncate(&f->input, 0);
     return status;
 }
 
 static weir_status checkpoint(fake *f) {
     WEIR_TRY(write_input(f));
-    return jdbc_writer_prepare_commit(f->writer, 1, NULL, &f->err);
+    return jdbc_writer_calls.prepare_commit(f->writer, 1, NULL, &f->err);
 }
 
 static void test_loads_back_off_while_they_fail_and_come_back(void **state) {
@@ -270,6 +290,38 @@ static void test_a_row_waits_for_the_one_in_its_way(void **state) {
     finish(f);
 }
 
+static uint32_t held_count(fake *f) {
+    return weir_batch_rows(jdbc_writer_calls.held_rows(f->writer));
+}
+
+static void test_a_row_waits_across_flushes_until_the_input_ends(void **state) {
+    (void)state;
+    fake *f = start(NULL, NULL);
+    f->input_state = WEIR_INPUT_BEHIND;
+    for (int id = 0; id < 4; id++) change(f, WEIR_INSERT, id, id ? 7 : 1);
+    assert_ok(checkpoint(f), &f->err);
+    assert_int_equal(held_count(f), 2);
+    change(f, WEIR_UPDATE_AFTER, 1, 8);
+    change(f, WEIR_UPDATE_AFTER, 2, 9);
+    f->input_state = WEIR_INPUT_ENDED;
+    assert_ok(checkpoint(f), &f->err);
+    assert_int_equal(held_count(f), 0);
+    assert_memory_equal(f->committed.codes, ((int64_t[]){1, 8, 9, 7}), 4 * sizeof(int64_t));
+    finish(f);
+}
+
+static void test_a_deadlock_is_retried_as_often_as_the_user_allows(void **state) {
+    (void)state;
+    for (int deadlocks = 2; deadlocks <= 3; deadlocks++) {
+        fake *f = start("sink.max-retries", "2");
+        f->deadlocks = deadlocks;
+        change(f, WEIR_INSERT, 1, 5);
+        assert_int_equal(checkpoint(f), deadlocks == 2 ? WEIR_OK : WEIR_UNAVAILABLE);
+        assert_int_equal(f->committed.codes[1], deadlocks == 2 ? 5 : 0);
+        finish(f);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_loads_back_off_while_they_fail_and_come_back),
@@ -279,6 +331,8 @@ int main(void) {
         cmocka_unit_test(test_the_users_limits_are_upper_bounds),
         cmocka_unit_test(test_unique_values_change_owner_also_on_replay),
         cmocka_unit_test(test_a_row_waits_for_the_one_in_its_way),
+        cmocka_unit_test(test_a_row_waits_across_flushes_until_the_input_ends),
+        cmocka_unit_test(test_a_deadlock_is_retried_as_often_as_the_user_allows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

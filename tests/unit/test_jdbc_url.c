@@ -11,7 +11,7 @@ static pg_url parse(const char *text) {
 static void test_hosts_and_database(void **state) {
     (void)state;
     pg_url url = parse("jdbc:opengauss://db-1.example:15400,db2,[::1]:6000/my%20shop");
-    static const pg_host expected[] = {{"db-1.example", "15400"}, {"db2", "5432"}, {"::1", "6000"}};
+    static const url_host expected[] = {{"db-1.example", "15400"}, {"db2", "5432"}, {"::1", "6000"}};
     assert_int_equal(url.host_count, WEIR_COUNT(expected));
     for (size_t i = 0; i < WEIR_COUNT(expected); i++) {
         assert_string_equal(url.hosts[i].name, expected[i].name);
@@ -41,7 +41,7 @@ static void test_parameters(void **state) {
     assert_string_equal(url.search_path, "x,y");
     assert_int_equal(url.connect_timeout_ms, 3000);
     assert_int_equal(url.socket_timeout_ms, 7000);
-    assert_false(url.wants_standby);
+    assert_int_equal(url.role, PG_PRIMARY);
     pg_url_free(&url);
 }
 

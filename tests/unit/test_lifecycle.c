@@ -16,6 +16,7 @@ typedef struct {
     uint32_t ended_inputs, conclusions;
     uint64_t triggered, stored, completed;
     bool trigger_followed_the_end, may_fail, may_suspend, may_cancel;
+    bool finalizing, finalizing_failed, finalizing_failed_for_good, finalized;
     int64_t lease_end_ms;
 } world;
 
@@ -73,15 +74,23 @@ static void carry_out(world *w, lifecycle_actions actions) {
     if (actions.conclude) {
         assert_false(w->in_attempt);
         if (w->life.outcome == JOB_FINISHED) assert_true(w->trigger_followed_the_end && w->completed == w->triggered);
-        assert_in_range(++w->conclusions, 1, w->life.outcome == JOB_FAILED ? 2 : 1);
-        bool hook_fails = below(w, 10) == 0;
-        w->may_fail |= hook_fails;
-        expect(w, hook_fails ? EVENT_NOT_CONCLUDED : EVENT_CONCLUDED, 1, 0);
+        /* Only finalizing that did not get through is followed by another conclusion. */
+        assert_true(w->conclusions++ == 0 || w->finalizing_failed);
+        assert_true(w->life.outcome != JOB_FINISHED || !w->finalizing_failed_for_good);
+        w->finalizing = w->life.outcome == JOB_FINISHED;
+        w->finalizing_failed = false;
+        uint32_t dice = below(w, 10);
+        w->may_fail |= dice == 0;
+        expect(w, dice == 0 ? EVENT_NOT_CONCLUDED : dice < 3 ? EVENT_NOT_CONCLUDED_YET : EVENT_CONCLUDED, 1, 0);
     }
 }
 
 static void deliver(world *w, lifecycle_event event) {
     event.now_ms = w->now_ms;
+    w->finalizing_failed |=
+        w->finalizing && (event.kind == EVENT_NOT_CONCLUDED || event.kind == EVENT_NOT_CONCLUDED_YET);
+    w->finalizing_failed_for_good |= w->finalizing && event.kind == EVENT_NOT_CONCLUDED;
+    w->finalized |= w->finalizing && event.kind == EVENT_CONCLUDED;
     if (event.attempt == w->life.attempt) {
         if (event.kind == EVENT_HOST_RELEASED || event.kind == EVENT_HOST_LOST) w->has_tasks[event.index] = false;
         if (event.kind == EVENT_ACKNOWLEDGED && event.checkpoint == w->triggered) w->acknowledged[event.index] = true;
@@ -141,6 +150,7 @@ static job_state simulate(uint64_t seed) {
     }
     job_state end = lifecycle_state(&w.life);
     assert_true(w.conclusions > 0);
+    assert_int_equal(end == JOB_FINISHED, w.finalized);
     assert_true(end == JOB_FINISHED || (end == JOB_FAILED && w.may_fail) || (end == JOB_CANCELED && w.may_cancel) ||
                 (end == JOB_SUSPENDED && w.may_suspend));
     lifecycle_free(&w.life);

@@ -86,7 +86,7 @@ static void test_mistakes_and_missing_features_are_named(void **state) {
         {"SELECT * FROM t LEFT JOIN t u ON TRUE", "JOIN is not supported"},
         {"SELECT * FROM t, t", "JOIN is not supported"},
         {"SELECT id FROM t GROUP BY id", "GROUP BY is not supported"},
-        {"SELECT * FROM (SELECT id FROM t LIMIT 1)", "LIMIT is not supported"},
+        {"SELECT * FROM (SELECT id FROM t LIMIT 1 OFFSET 2)", "OFFSET is not supported"},
         {"SELECT DISTINCT id FROM t", "SELECT DISTINCT is not supported"},
         {"SELECT 1 UNION ALL SELECT 2", "UNION is not supported"},
         {"SELECT COUNT(*) FROM t", "function 'COUNT' is not supported"},

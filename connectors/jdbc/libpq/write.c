@@ -7,37 +7,10 @@
 /* The server hangs up on a larger message, which would pass for a fault that retrying cures. */
 #define MAX_STATEMENT_BYTES ((size_t)1000 << 20)
 
-static jdbc_refusal refusal_of(const char *sqlstate) {
-    /* Unique, exclusion and foreign keys. */
-    if (strstr("23505 23P01 23503", sqlstate)) return JDBC_CONFLICT;
-    /* A table, column, schema or index is gone, or a column has another type. */
-    if (strstr("42P01 42703 3F000 42P10 42804", sqlstate)) return JDBC_BAD_STATEMENT;
-    return JDBC_BAD_VALUE;
-}
-
-weir_status libpq_outcome(libpq_session *session, weir_status status) {
-    if (status != WEIR_INVALID) return status;
-    session->base.refusal = refusal_of(session->client.refusal.sqlstate);
-    session->refused_column = NULL;
-    return status;
-}
-
-/* For a refusal that is not the server's. column may be NULL. */
-static weir_status refuse(libpq_session *session, jdbc_refusal refusal, const pg_column *column) {
-    session->base.refusal = refusal;
-    session->refused_column = column;
+/* For a refusal that is not the server's. */
+static weir_status refuse(libpq_session *session, jdbc_refusal refusal, int32_t field) {
     session->client.refusal = (pg_refusal){0};
-    return WEIR_INVALID;
-}
-
-static weir_status check_values(libpq_session *session, fold_rows rows, weir_key fields, weir_error *err) {
-    for (uint32_t i = 0; i < fields.count; i++) {
-        uint32_t field = fields.columns[i];
-        const char *reason =
-            pg_conversion_refusal(&session->conversions[field], &rows.batch->columns[field], rows.rows, rows.count);
-        if (reason) return weir_fail(err, refuse(session, JDBC_BAD_VALUE, session->columns[field]), "%s", reason);
-    }
-    return WEIR_OK;
+    return jdbc_refuse(&session->base, refusal, field);
 }
 
 /* Runs sql with one array for each of the fields. */
@@ -47,11 +20,11 @@ static weir_status run_with_rows(libpq_session *session, const char *sql, fold_r
     arrays->size = 0;
     for (uint32_t i = 0; i < fields.count; i++) {
         uint32_t field = fields.columns[i];
-        pg_encode_array(arrays, &session->conversions[field], &rows.batch->columns[field], rows.rows, rows.count);
+        pg_encode_array(arrays, &session->base.conversions[field], &rows.batch->columns[field], rows.rows, rows.count);
         weir_buffer_append_byte(arrays, 0);
     }
     if (arrays->size > MAX_STATEMENT_BYTES)
-        return weir_fail(err, refuse(session, JDBC_BAD_VALUE, NULL), "the row is larger than the server takes");
+        return weir_fail(err, refuse(session, JDBC_BAD_VALUE, -1), "the row is larger than the server takes");
 
     const char **parameters = weir_alloc(fields.count, sizeof *parameters), *next = (const char *)arrays->data;
     for (uint32_t i = 0; i < fields.count; i++, next += strlen(next) + 1) parameters[i] = next;
@@ -62,18 +35,18 @@ static weir_status run_with_rows(libpq_session *session, const char *sql, fold_r
 
 weir_status libpq_remove(jdbc_session *base, fold_rows rows, weir_error *err) {
     libpq_session *session = (libpq_session *)base;
-    weir_key key = base->context->table->rows_key;
-    WEIR_TRY(check_values(session, rows, key, err));
+    weir_key key = base->key;
+    WEIR_TRY(jdbc_check_values(base, rows, key, err));
     return run_with_rows(session, session->delete_sql, rows, key, NULL, err);
 }
 
 /* An upsert would take the row of 'a' for that of 'A'. */
 static weir_status check_for_lookalikes(libpq_session *session, fold_rows rows, weir_error *err) {
-    weir_key key = session->base.context->table->rows_key;
+    weir_key key = session->base.key;
     weir_buffer stored = {0};
     weir_status status = run_with_rows(session, session->lookalike_sql, rows, key, &stored, err);
     if (status == WEIR_OK && stored.size) {
-        status = refuse(session, JDBC_CONFLICT, key.count == 1 ? session->columns[key.columns[0]] : NULL);
+        status = refuse(session, JDBC_CONFLICT, key.count == 1 ? (int32_t)key.columns[0] : -1);
         weir_error_set(err, (weir_sql_pos){0}, "the table has the key %s and cannot tell the two apart",
                        weir_buffer_text(&stored));
         weir_hint(err, "Give the key a type and a collation that tell them apart.");
@@ -84,20 +57,20 @@ static weir_status check_for_lookalikes(libpq_session *session, fold_rows rows, 
 
 weir_status libpq_upsert(jdbc_session *base, fold_rows rows, weir_error *err) {
     libpq_session *session = (libpq_session *)base;
-    WEIR_TRY(check_values(session, rows, session->all_columns, err));
-    WEIR_TRY(run_with_rows(session, session->upsert_sql, rows, session->all_columns, NULL, err));
+    WEIR_TRY(jdbc_check_values(base, rows, session->base.all, err));
+    WEIR_TRY(run_with_rows(session, session->upsert_sql, rows, session->base.all, NULL, err));
     /* Afterwards, so that it also sees the keys that have just gone in. */
-    return session->merges_keys ? check_for_lookalikes(session, rows, err) : WEIR_OK;
+    return base->merges_keys ? check_for_lookalikes(session, rows, err) : WEIR_OK;
 }
 
 weir_status libpq_start_load(jdbc_session *base, fold_rows rows, weir_error *err) {
     libpq_session *session = (libpq_session *)base;
-    WEIR_TRY(check_values(session, rows, session->all_columns, err));
+    WEIR_TRY(jdbc_check_values(base, rows, session->base.all, err));
     WEIR_TRY(libpq_outcome(session, pg_copy_begin(&session->client, session->copy_sql, err)));
     weir_buffer *lines = &session->encoded;
     for (uint32_t i = 0; i < rows.count;) {
         for (lines->size = 0; i < rows.count && lines->size < COPY_PIECE_BYTES; i++)
-            pg_encode_line(lines, session->conversions, rows.batch, rows.rows[i]);
+            pg_encode_line(lines, session->base.conversions, rows.batch, rows.rows[i]);
         WEIR_TRY(pg_copy_send(&session->client, weir_buffer_view(lines), err));
     }
     return pg_copy_end(&session->client, err);
@@ -110,22 +83,26 @@ weir_status libpq_finish_load(jdbc_session *base, weir_error *err) {
 
 /* The server names no column for a value that its type refuses, so each is offered alone until one fails alike. */
 static const pg_column *probe_columns(libpq_session *session, fold_rows row, const char *sqlstate) {
-    weir_key fields = weir_row_kind_adds(weir_batch_kind(row.batch, row.rows[0]))
-                          ? session->all_columns
-                          : session->base.context->table->rows_key;
+    weir_key fields =
+        weir_row_kind_adds(weir_batch_kind(row.batch, row.rows[0])) ? session->base.all : session->base.key;
     /* A cast would cut text that is too long, where reading it from JSON refuses it. */
     bool too_long = strcmp(sqlstate, "22001") == 0;
     for (uint32_t i = 0; i < fields.count; i++) {
-        const pg_column *column = session->columns[fields.columns[i]];
+        const pg_column *column = libpq_column_of(session, fields.columns[i]);
         char *sql = too_long ? weir_format("SELECT v::text FROM unnest($1::text[]) x, "
                                            "json_to_record(json_build_object('v', x)) r(v %s)",
                                            column->declared_type)
                              : weir_format("SELECT unnest($1::text[])::%s", column->declared_type);
         weir_error ignored;
-        weir_status status = run_with_rows(session, sql, row, (weir_key){&fields.columns[i], 1}, NULL, &ignored);
+        weir_status status = pg_query(&session->client, "SAVEPOINT probe", NULL, 0, NULL, &ignored);
+        if (status == WEIR_OK)
+            status = run_with_rows(session, sql, row, (weir_key){&fields.columns[i], 1}, NULL, &ignored);
         free(sql);
-        if (status == WEIR_INVALID && strcmp(session->client.refusal.sqlstate, sqlstate) == 0) return column;
-        if (status != WEIR_OK && status != WEIR_INVALID) break;
+        bool fails_alike = status == WEIR_INVALID && strcmp(session->client.refusal.sqlstate, sqlstate) == 0;
+        if (pg_query(&session->client, "ROLLBACK TO SAVEPOINT probe; RELEASE SAVEPOINT probe", NULL, 0, NULL,
+                     &ignored) != WEIR_OK)
+            break;
+        if (fails_alike) return column;
     }
     return NULL;
 }
@@ -133,8 +110,8 @@ static const pg_column *probe_columns(libpq_session *session, fold_rows row, con
 void libpq_blame(jdbc_session *base, fold_rows row, weir_buffer *out) {
     libpq_session *session = (libpq_session *)base;
     pg_refusal refusal = session->client.refusal;
-    const pg_column *column = session->refused_column;
-    if (!column && *refusal.sqlstate && !*refusal.column) column = probe_columns(session, row, refusal.sqlstate);
+    const pg_column *column =
+        *refusal.sqlstate && !*refusal.column ? probe_columns(session, row, refusal.sqlstate) : NULL;
     if (column) {
         weir_buffer_printf(out, "column %s of type %s", column->quoted, column->declared_type);
     } else if (*refusal.column) {
