@@ -42,11 +42,16 @@ weir_layer(connectors DIRECTORY connectors USES weir_common PkgConfig::libpq Pkg
 weir_layer(jobmanager DIRECTORY jobmanager USES weir_common)
 weir_layer(taskmanager DIRECTORY taskmanager USES weir_expr)
 weir_layer(cli DIRECTORY cli EXCEPT cli/main.c
-    USES weir_sql weir_connectors weir_jobmanager weir_taskmanager PkgConfig::yaml-0.1)
+    USES weir_sql weir_connectors weir_jobmanager weir_taskmanager PkgConfig::yaml-0.1 ${CMAKE_DL_LIBS})
 
-add_executable(weir cli/main.c)
+# Plugins call the functions in include/weir, so the program has them all, and exports them.
+add_executable(weir cli/main.c $<TARGET_OBJECTS:weir_common>)
 target_link_libraries(weir PRIVATE weir_cli)
+target_link_options(weir PRIVATE "LINKER:--export-dynamic-symbol=weir_*")
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
+
+install(TARGETS weir)
+install(DIRECTORY include/weir TYPE INCLUDE)
 
 if(WEIR_TESTS)
     enable_testing()

@@ -8,7 +8,7 @@
 #include "common/suggest.h"
 #include "weir/connector.h"
 
-#define COMMON_FLAGS (FLAG_BIT(FLAG_SETTING) | FLAG_BIT(FLAG_CONFIG) | FLAG_BIT(FLAG_HELP))
+#define COMMON_FLAGS (FLAG_BIT(FLAG_PLUGIN_DIR) | FLAG_BIT(FLAG_SETTING) | FLAG_BIT(FLAG_CONFIG) | FLAG_BIT(FLAG_HELP))
 /* getopt's value for a flag with no letter. */
 #define FIRST_LONG_ONLY 256
 
@@ -32,6 +32,7 @@ static const struct {
     [FLAG_PARALLELISM] = {'p', "parallelism", "N", .doc = "Subtasks per operator, unless the script sets it."},
     [FLAG_INIT] = {'i', "init", "FILE", .doc = "SQL to run before the script."},
     [FLAG_OUTPUT] = {0, "output", "FORMAT", .doc = "table (default), json or csv."},
+    [FLAG_PLUGIN_DIR] = {0, "plugin-dir", "DIR", .doc = "Load the plugins (*.so) in this folder. May be repeated."},
     [FLAG_SETTING] = {'D', "define", "KEY=VALUE", .doc = "A setting, such as heartbeat.timeout=2s. May be repeated."},
     [FLAG_CONFIG] = {0, "config", "FILE", .doc = "A YAML file of settings. -D overrides it."},
     [FLAG_HELP] = {'h', "help", NULL, .doc = "Show this help."},
@@ -39,7 +40,6 @@ static const struct {
     [FLAG_FROM_SAVEPOINT] = {'s', "from-savepoint", "PATH", .lacks = "savepoints"},
     [FLAG_STATE_URL] = {0, "state-url", "URL", .lacks = "state in PostgreSQL"},
     [FLAG_KEY_FILE] = {0, "key-file", "FILE", .lacks = "encryption"},
-    [FLAG_PLUGIN_DIR] = {0, "plugin-dir", "DIR", .lacks = "plugins"},
     [FLAG_DEFAULTS] = {0, "defaults", "FILE", .lacks = "catalogs"},
 };
 
@@ -83,6 +83,7 @@ static weir_status take_flag(const command *c, flag f, arguments *out, weir_opti
         return weir_fail(err, WEIR_INVALID, "`weir %s` does not take --%s", c->name, flags[f].name);
     if (optarg && !*optarg) return weir_fail(err, WEIR_INVALID, "--%s needs %s", flags[f].name, flags[f].value);
     out->values[f] = optarg ? optarg : "";
+    if (f == FLAG_PLUGIN_DIR) *WEIR_PUSH(out->plugin_dirs, out->plugin_dir_count) = out->values[f];
     return f == FLAG_SETTING ? take_setting(out->values[f], defined, err) : WEIR_OK;
 }
 
@@ -110,9 +111,10 @@ static weir_status take_flags(const command *c, int argc, char **argv, arguments
 
 static weir_status take_operand(const command *c, int count, char **words, arguments *out, weir_error *err) {
     int wanted = c->operand != NULL;
-    if (count < wanted) return weir_fail(err, WEIR_INVALID, "`weir %s` needs a %s", c->name, c->operand);
+    if (count < wanted && *c->operand != '[')
+        return weir_fail(err, WEIR_INVALID, "`weir %s` needs a %s", c->name, c->operand);
     if (count > wanted) return weir_fail(err, WEIR_INVALID, "unexpected argument '%s'", words[wanted]);
-    out->operand = wanted ? words[0] : NULL;
+    out->operand = count ? words[0] : NULL;
     return WEIR_OK;
 }
 
@@ -144,6 +146,11 @@ weir_status arguments_parse(const command *c, int argc, char **argv, arguments *
     if (goes_on && status == WEIR_OK) status = take_settings(out, &defined, err);
     options_free(&defined);
     return status == WEIR_OK ? WEIR_OK : with_help_hint(c, err);
+}
+
+void arguments_free(arguments *args) {
+    options_free(&args->settings);
+    free(args->plugin_dirs);
 }
 
 void arguments_print_help(const command *c) {

@@ -20,6 +20,7 @@ typedef enum {
     FLAG_PARALLELISM,
     FLAG_INIT,
     FLAG_OUTPUT,
+    FLAG_PLUGIN_DIR,
     FLAG_SETTING,
     FLAG_CONFIG,
     FLAG_HELP,
@@ -28,7 +29,6 @@ typedef enum {
     FLAG_FROM_SAVEPOINT,
     FLAG_STATE_URL,
     FLAG_KEY_FILE,
-    FLAG_PLUGIN_DIR,
     FLAG_DEFAULTS,
     FLAG_COUNT,
 } flag;
@@ -40,19 +40,22 @@ typedef enum { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_CSV } output_format;
 typedef struct {
     const char *values[FLAG_COUNT]; /* NULL if not given, and "" for a switch that is */
     const char *operand;
+    const char **plugin_dirs; /* the flag may be repeated */
+    uint32_t plugin_dir_count;
     weir_options settings; /* --config, then -D, then -p */
     output_format output;
 } arguments;
 
 typedef struct {
-    const char *name, *operand, *summary; /* operand is NULL if it takes none */
+    const char *name, *operand, *summary; /* operand is NULL if it takes none, and in brackets if it may be left out */
     const char *details;
-    unsigned flags; /* besides -D, --config and --help */
+    unsigned flags; /* besides --plugin-dir, -D, --config and --help */
     int (*run)(const arguments *args);
 } command;
 
-/* argv[0] is the command's name. Free out->settings either way. */
+/* argv[0] is the command's name. Free out either way. */
 weir_status arguments_parse(const command *c, int argc, char **argv, arguments *out, weir_error *err);
+void arguments_free(arguments *args);
 void arguments_print_help(const command *c);
 
 /* Leaves *out as it is if the flag was not given. */

@@ -82,7 +82,8 @@ static void respawn(uv_timer_t *timer) {
     respawn_later(timer->data);
 }
 
-static char **make_arguments(arena *memory, const address *jobmanager, uint32_t slots, const weir_options *settings) {
+static char **make_arguments(arena *memory, const address *jobmanager, uint32_t slots, const weir_options *settings,
+                             const arguments *args) {
     static const char *const passed_on[] = {"log.level", "task.cancellation.timeout"};
     char *fixed[] = {program_invocation_name,
                      "taskmanager",
@@ -91,19 +92,22 @@ static char **make_arguments(arena *memory, const address *jobmanager, uint32_t 
                      "--slots",
                      arena_format(memory, "%u", slots),
                      arena_format(memory, "--parent=%d", getpid())};
-    char **all = arena_alloc(memory, WEIR_COUNT(fixed) + WEIR_COUNT(passed_on) + 1, sizeof *all);
+    char **all =
+        arena_alloc(memory, WEIR_COUNT(fixed) + WEIR_COUNT(passed_on) + args->plugin_dir_count + 1, sizeof *all);
     char **next = (char **)memcpy(all, fixed, sizeof fixed) + WEIR_COUNT(fixed);
     for (size_t i = 0; i < WEIR_COUNT(passed_on); i++)
         if (weir_option_given(settings, passed_on[i]))
             *next++ = arena_format(memory, "-D%s=%s", passed_on[i], weir_option_text(settings, passed_on[i]));
+    for (uint32_t i = 0; i < args->plugin_dir_count; i++)
+        *next++ = arena_format(memory, "--plugin-dir=%s", args->plugin_dirs[i]);
     return all;
 }
 
 weir_status children_start(process *p, const address *jobmanager, uint32_t count, uint32_t slots_each,
-                           const weir_options *settings, children **out, weir_error *err) {
+                           const weir_options *settings, const arguments *args, children **out, weir_error *err) {
     children *all = *out = weir_alloc(1, sizeof *all);
     all->process = p;
-    all->arguments = make_arguments(&all->memory, jobmanager, slots_each, settings);
+    all->arguments = make_arguments(&all->memory, jobmanager, slots_each, settings, args);
     all->each = arena_alloc(&all->memory, count, sizeof *all->each);
     while (all->count < count) {
         child *c = &all->each[all->count++];

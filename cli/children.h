@@ -6,9 +6,9 @@
 
 typedef struct children children;
 
-/* Free *out whether or not this succeeds. */
+/* They load the plugins of args. Free *out whether or not this succeeds. */
 weir_status children_start(process *p, const address *jobmanager, uint32_t count, uint32_t slots_each,
-                           const weir_options *settings, children **out, weir_error *err);
+                           const weir_options *settings, const arguments *args, children **out, weir_error *err);
 /* How many have died so far. */
 uint32_t children_deaths(const children *all);
 /* Ends them, and waits. NULL is allowed. */

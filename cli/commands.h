@@ -4,10 +4,7 @@
 
 #include "cli/arguments.h"
 
-extern const command run_command, submit_command, list_command, status_command, cancel_command, jobmanager_command,
-    taskmanager_command;
-
-/* Adds the built-in connectors to the registry. */
-void connectors_register_builtin(void);
+extern const command run_command, check_command, submit_command, list_command, status_command, cancel_command,
+    connectors_command, jobmanager_command, taskmanager_command;
 
 #endif

@@ -1,11 +1,13 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/plugins.h"
 #include "cli/process.h"
 #include "common/suggest.h"
 
-static const command *const commands[] = {&run_command,    &submit_command,     &list_command,       &status_command,
-                                          &cancel_command, &jobmanager_command, &taskmanager_command};
+static const command *const commands[] = {&run_command,        &check_command,      &submit_command,
+                                          &list_command,       &status_command,     &cancel_command,
+                                          &connectors_command, &jobmanager_command, &taskmanager_command};
 
 static void print_usage(FILE *out) {
     fputs("Weir keeps one database in step with another, from Flink SQL scripts.\n\n"
@@ -13,7 +15,7 @@ static void print_usage(FILE *out) {
           out);
     for (size_t i = 0; i < WEIR_COUNT(commands); i++) {
         const command *c = commands[i];
-        fprintf(out, "  %s %-*s %s\n", c->name, 14 - (int)strlen(c->name), c->operand ? c->operand : "", c->summary);
+        fprintf(out, "  %s %-*s %s\n", c->name, 17 - (int)strlen(c->name), c->operand ? c->operand : "", c->summary);
     }
     fputs("\n`weir COMMAND --help` shows a command's flags, and `weir --version` the version.\n"
           "Exit status: 0 done; 1 a job failed or the cluster could not be reached; 2 the command line or script was "
@@ -31,10 +33,12 @@ static int run_command_line(const command *c, int argc, char **argv) {
         arguments_print_help(c);
     } else {
         process_configure_log(&args.settings, false);
-        connectors_register_builtin();
-        exit_status = c->run(&args);
+        plugins_register_builtin();
+        exit_status = plugins_load(args.plugin_dirs, args.plugin_dir_count, &err) == WEIR_OK
+                          ? c->run(&args)
+                          : process_fail(&err, EXIT_REJECTED);
     }
-    options_free(&args.settings);
+    arguments_free(&args);
     return exit_status;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     jobmanager *jobmanager;
     children *children;
     client client;
+    const arguments *args;
 } private_cluster;
 
 /* Unbounded INSERTs run side by side, and beside them one other job at a time. */
@@ -30,7 +31,8 @@ static weir_status start_cluster(private_cluster *c, const weir_options *setting
     jobmanager_config config = {.listen = {.host = "127.0.0.1"}, .store = s, .settings = settings, .is_private = true};
     WEIR_TRY(jobmanager_start(c->process.transport, &config, &c->jobmanager, err));
     uint32_t slots_each = (slots + taskmanagers - 1) / taskmanagers;
-    WEIR_TRY(children_start(&c->process, &config.listen, taskmanagers, slots_each, settings, &c->children, err));
+    WEIR_TRY(
+        children_start(&c->process, &config.listen, taskmanagers, slots_each, settings, c->args, &c->children, err));
     WEIR_TRY(client_connect(&c->client, &c->process, &config.listen, 1, settings, err));
     /* A job is spread over the TaskManagers that are there when it starts. */
     while (jobmanager_taskmanager_count(c->jobmanager) < taskmanagers && !c->process.signals) {
@@ -50,8 +52,8 @@ static void stop_cluster(private_cluster *c) {
     process_close(&c->process);
 }
 
-static int run_on_cluster(run_plan *plan, store *s, uint32_t taskmanagers) {
-    private_cluster c = {0};
+static int run_on_cluster(const arguments *args, run_plan *plan, store *s, uint32_t taskmanagers) {
+    private_cluster c = {.args = args};
     process_open(&c.process);
     process_catch_signals(&c.process);
     plan->client = &c.client;
@@ -85,7 +87,7 @@ static int run_with_state(const arguments *args, run_plan *plan, uint32_t taskma
     store *s;
     if (store_open(args->values[FLAG_STATE_DIR], &s, &err) != WEIR_OK) return process_fail(&err, EXIT_FAILED);
     int exit_status = resumption_match(s, plan->jobs, plan->count, &err) == WEIR_OK
-                          ? run_on_cluster(plan, s, taskmanagers)
+                          ? run_on_cluster(args, plan, s, taskmanagers)
                           : process_fail(&err, EXIT_FAILED);
     if (exit_status == EXIT_DONE && has_finished(plan) && resumption_clear(s, &err) != WEIR_OK)
         exit_status = process_fail(&err, EXIT_FAILED);
@@ -106,7 +108,7 @@ static int run_script(const arguments *args, const session_jobs *planned, uint32
     if (!plan.keeps_state && writes_anything(&plan))
         log_write(LOG_NOTE, "without --state-dir, a restart of this command begins anew");
     int exit_status =
-        plan.keeps_state ? run_with_state(args, &plan, taskmanagers) : run_on_cluster(&plan, NULL, taskmanagers);
+        plan.keeps_state ? run_with_state(args, &plan, taskmanagers) : run_on_cluster(args, &plan, NULL, taskmanagers);
     runner_free_jobs(plan.jobs, plan.count);
     return exit_status;
 }

@@ -25,10 +25,14 @@ static bool plan_file(session *s, const char *path, session_jobs *jobs) {
     return status == WEIR_OK;
 }
 
+bool script_compile(session *s, const arguments *args, session_jobs *jobs) {
+    const char *init = args->values[FLAG_INIT];
+    return (!init || plan_file(s, init, jobs)) && plan_file(s, args->operand, jobs);
+}
+
 bool script_plan(const arguments *args, session_jobs *jobs) {
     session *s = session_new(&args->settings);
-    const char *init = args->values[FLAG_INIT];
-    bool planned = (!init || plan_file(s, init, jobs)) && plan_file(s, args->operand, jobs);
+    bool planned = script_compile(s, args, jobs);
     session_free(s);
     return planned;
 }

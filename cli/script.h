@@ -1,4 +1,4 @@
-/* Reads and plans the script of `run` and `submit`, with --init before it. */
+/* Reads and plans the script of `run`, `submit` and `check`, with --init before it. */
 #ifndef CLI_SCRIPT_H
 #define CLI_SCRIPT_H
 
@@ -7,5 +7,7 @@
 
 /* Prints what is wrong, and returns false, if the script is rejected. Free jobs either way. */
 bool script_plan(const arguments *args, session_jobs *jobs);
+/* The same, in a session that the caller keeps. */
+bool script_compile(session *s, const arguments *args, session_jobs *jobs);
 
 #endif

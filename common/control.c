@@ -19,8 +19,7 @@ struct weir_control {
     bool keep_warnings;
     dead_letters dead_letters;
     weir_buffer plan;
-    void (*tell_problem)(void *owner, const weir_error *err);
-    void *owner;
+    problem_listener listener;
     pthread_mutex_t lock; /* guards the rest */
     /* Duplicates, because a library may close its own descriptor and the number may then be anyone's. */
     int *sockets;
@@ -88,17 +87,16 @@ void weir_set_plan(const weir_context *context, weir_bytes plan) {
     weir_buffer_append(&context->control->plan, plan.data, plan.size);
 }
 
-void control_hear_problems(weir_control *control, void (*tell)(void *owner, const weir_error *err), void *owner) {
-    control->tell_problem = tell;
-    control->owner = owner;
+void control_hear_problems(weir_control *control, problem_listener listener) {
+    control->listener = listener;
 }
 
 bool weir_keep_checking(const weir_context *context, weir_status status, weir_status *verdict, const weir_error *err) {
     if (status == WEIR_OK) return true;
     *verdict = status;
     weir_control *control = context->control;
-    if (status != WEIR_INVALID || !control->tell_problem) return false;
-    control->tell_problem(control->owner, err);
+    if (status != WEIR_INVALID || !control->listener.tell) return false;
+    control->listener.tell(control->listener.owner, err);
     return true;
 }
 
@@ -171,6 +169,16 @@ void weir_warn(const weir_context *context, const char *format, ...) {
     } else {
         log_write(LOG_WARNING, "%s", weir_buffer_text(&text));
     }
+    weir_buffer_free(&text);
+}
+
+void weir_note(const weir_context *context, const char *format, ...) {
+    weir_buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    weir_buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    log_write(LOG_NOTE, "table \"%s\": %s", context->table->name, weir_buffer_text(&text));
     weir_buffer_free(&text);
 }
 

@@ -7,6 +7,12 @@
 
 typedef struct weir_control weir_control;
 
+/* Hears of each problem where the work goes on past it. {0} is none. */
+typedef struct {
+    void (*tell)(void *owner, const weir_error *err);
+    void *owner;
+} problem_listener;
+
 /* With keep_warnings, weir_warn collects lines for control_take_warnings. Without, it logs them. */
 weir_control *control_new(bool keep_warnings);
 void control_free(weir_control *control);
@@ -18,8 +24,8 @@ void control_waiting(weir_control *control, char *text, size_t capacity);
 void control_take_warnings(weir_control *control, weir_buffer *out);
 /* What weir_set_plan was given. */
 weir_bytes control_plan(weir_control *control);
-/* From now on weir_keep_checking passes failures to `tell`, and lets the check go on. */
-void control_hear_problems(weir_control *control, void (*tell)(void *owner, const weir_error *err), void *owner);
+/* From now on weir_keep_checking passes failures to the listener, and lets the check go on. */
+void control_hear_problems(weir_control *control, problem_listener listener);
 dead_letters *control_dead_letters(weir_control *control);
 
 #endif

@@ -38,6 +38,13 @@ const weir_source *graph_node_source(const graph_node *node) {
     return node->kind == GRAPH_SOURCE ? node->connector->source : NULL;
 }
 
+weir_status graph_node_check(graph_node *node, const weir_context *context, weir_error *err) {
+    const weir_source *source = graph_node_source(node);
+    if (source && source->check) return source->check(context, err);
+    const weir_sink *sink = node->kind == GRAPH_SINK ? node->connector->sink : NULL;
+    return sink && sink->check ? sink->check(context, &node->sink_traits, err) : WEIR_OK;
+}
+
 weir_context graph_node_context(const graph *g, const graph_node *node) {
     weir_context context = {.table = &node->table,
                             .settings = &g->settings,

@@ -80,6 +80,8 @@ uint32_t graph_node_parallelism(const graph *g, const graph_node *node);
 uint32_t graph_slots(const graph *g);
 /* The source behind a SOURCE or VALUES node, or NULL. */
 const weir_source *graph_node_source(const graph_node *node);
+/* Calls the check of a node's source or sink, if it has one. */
+weir_status graph_node_check(graph_node *node, const weir_context *context, weir_error *err);
 /* What a node's connector calls get. The caller adds job_id, attempt, subtask and control. */
 weir_context graph_node_context(const graph *g, const graph_node *node);
 

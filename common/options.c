@@ -256,13 +256,15 @@ static weir_status unknown_option(const weir_options *options, const weir_proper
     return WEIR_INVALID;
 }
 
+weir_status options_check_property(const weir_options *options, const weir_property *property, const char *owner,
+                                   weir_error *err) {
+    const weir_option *option = options_find(options->table, property->key);
+    return option ? options_check_value(option, property, err) : unknown_option(options, property, owner, err);
+}
+
 weir_status options_validate(const weir_options *options, const char *owner, weir_sql_pos pos, weir_error *err) {
-    for (uint32_t i = 0; i < options->count; i++) {
-        const weir_property *property = &options->properties[i];
-        const weir_option *option = options_find(options->table, property->key);
-        if (!option) return unknown_option(options, property, owner, err);
-        WEIR_TRY(options_check_value(option, property, err));
-    }
+    for (uint32_t i = 0; i < options->count; i++)
+        WEIR_TRY(options_check_property(options, &options->properties[i], owner, err));
     for (const weir_option *option = options->table; option && option->key; option++) {
         if (!option->required || weir_option_given(options, option->key)) continue;
         weir_error_set(err, pos, "missing required option '%s' for %s", option->key, owner);

@@ -15,6 +15,9 @@ const weir_option *options_find(const weir_option *table, const char *key);
 /* The table's key that is nearest to a misspelt one, or NULL. */
 const char *options_nearest(const weir_option *table, const char *key);
 weir_status options_check_value(const weir_option *option, const weir_property *property, weir_error *err);
+/* Rejects an unknown key or a bad value. */
+weir_status options_check_property(const weir_options *options, const weir_property *property, const char *owner,
+                                   weir_error *err);
 /* Rejects unknown keys, bad values and, at pos, missing required keys. owner is a phrase: connector 'jdbc'. */
 weir_status options_validate(const weir_options *options, const char *owner, weir_sql_pos pos, weir_error *err);
 void pack_options(weir_buffer *out, const weir_options *options);

@@ -13,10 +13,7 @@ static const weir_sink *sink_of(const graph_node *node) {
 weir_status hooks_check(ledger *l, graph *g, weir_control *control, weir_error *err) {
     for (graph_node *node = g->nodes; node < g->nodes + g->node_count; node++) {
         weir_context context = ledger_context(l, node, control);
-        const weir_source *source = graph_node_source(node);
-        const weir_sink *sink = sink_of(node);
-        if (source && source->check) WEIR_TRY(source->check(&context, err));
-        if (sink && sink->check) WEIR_TRY(sink->check(&context, &node->sink_traits, err));
+        WEIR_TRY(graph_node_check(node, &context, err));
     }
     return WEIR_OK;
 }

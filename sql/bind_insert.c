@@ -133,7 +133,13 @@ weir_status bind_insert(binder *b, const ast_statement *insert, const plan_node 
     plan_node *rows;
     const table_use *sink;
     WEIR_TRY(catalog_find(b->catalog, &insert->table, &table, b->err));
-    WEIR_TRY(bind_query(b, insert->query, &rows));
+    weir_status status = bind_query(b, insert->query, &rows);
+    if (status != WEIR_OK && b->listener.tell) {
+        /* The table may have problems of its own. */
+        b->listener.tell(b->listener.owner, b->err);
+        bind_sink(b, table, insert->table.pos, false, insert->overwrite, &sink);
+    }
+    WEIR_TRY(status);
     WEIR_TRY(bind_sink(b, table, insert->table.pos, rows->updating, insert->overwrite, &sink));
     WEIR_TRY(check_mode(b, insert, rows, sink));
     uint32_t *sources = arena_alloc(b->memory, table->schema.count, sizeof *sources);

@@ -47,10 +47,13 @@ static weir_status find_connector(binder *b, const catalog_table *table, table_u
     return WEIR_OK;
 }
 
+static const char *owner_of(binder *b, const table_use *use) {
+    return arena_format(b->memory, "connector '%s'", use->connector->name);
+}
+
 static weir_status ask_connector(binder *b, table_use *use, bool writes) {
     const weir_options *options = &use->table.options;
-    const char *owner = arena_format(b->memory, "connector '%s'", use->connector->name);
-    WEIR_TRY(options_validate(options, owner, use->table.pos, b->err));
+    WEIR_TRY(options_validate(options, owner_of(b, use), use->table.pos, b->err));
     const char *parallelism = writes ? "sink.parallelism" : "scan.parallelism";
     if (options_find(options->table, parallelism)) use->parallelism = (uint32_t)weir_option_int(options, parallelism);
 
@@ -84,15 +87,31 @@ static table_use *new_use(binder *b, const catalog_table *table) {
     return b->uses = use;
 }
 
+static void conceal(binder *b, const catalog_table *table, weir_error *err) {
+    for (uint32_t i = 0; i < table->property_count; i++) variables_conceal(b->memory, &table->properties[i], err);
+}
+
+static void tell_of_bad_options(binder *b, const catalog_table *table, const table_use *use) {
+    const weir_options *options = &use->table.options;
+    for (uint32_t i = 0; i < options->count; i++) {
+        weir_error problem;
+        if (options_check_property(options, &options->properties[i], owner_of(b, use), &problem) == WEIR_OK) continue;
+        conceal(b, table, &problem);
+        b->listener.tell(b->listener.owner, &problem);
+    }
+}
+
 static weir_status open_use(binder *b, const catalog_table *table, weir_sql_pos pos, table_use *use, bool writes) {
     weir_status status = find_connector(b, table, use);
     if (status == WEIR_OK && (writes ? !use->connector->sink : !use->connector->source))
         return sql_reject(b->err, pos, "Declare the table with another connector.",
                           "cannot %s table '%s': connector '%s' only %s", writes ? "write to" : "read from",
                           table->name, use->connector->name, writes ? "reads" : "writes");
+    if (status == WEIR_OK && b->listener.tell) tell_of_bad_options(b, table, use);
     if (status == WEIR_OK) status = ask_connector(b, use, writes);
-    for (uint32_t i = 0; status != WEIR_OK && i < table->property_count; i++)
-        variables_conceal(b->memory, &table->properties[i], b->err);
+    if (status != WEIR_OK) conceal(b, table, b->err);
+    use->writes = writes;
+    use->accepted = status == WEIR_OK;
     return status;
 }
 

@@ -2,6 +2,7 @@
 #ifndef SQL_BINDER_H
 #define SQL_BINDER_H
 
+#include "common/control.h"
 #include "sql/catalog.h"
 #include "sql/expr/function.h"
 #include "sql/plan.h"
@@ -13,6 +14,7 @@ typedef struct {
     const weir_options *settings;
     const weir_zone *zone;
     weir_error *err;
+    problem_listener listener; /* optional: hears of problems beside the one in err */
     table_use *uses;
 } binder;
 

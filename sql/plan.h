@@ -14,6 +14,7 @@ typedef struct table_use {
     uint32_t parallelism; /* 0: the job's */
     weir_source_traits source_traits;
     weir_sink_traits sink_traits;
+    bool writes, accepted; /* the second: by its connector */
     struct table_use *next;
 } table_use;
 

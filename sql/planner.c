@@ -291,3 +291,13 @@ graph planner_build(const plan_node *root, const weir_options *settings) {
     arena_release(&p.scratch);
     return p.g;
 }
+
+graph planner_list_tables(const table_use *uses, const weir_options *settings) {
+    planner p = {.g = {.name = "", .parallelism = 1, .settings = options_copy(settings)}};
+    for (const table_use *use = uses; use; use = use->next) {
+        if (!use->accepted) continue;
+        attach_table(&p, add_node(&p, use->writes ? GRAPH_SINK : GRAPH_SOURCE, use->operator_id, 1, use->table.schema),
+                     use);
+    }
+    return p.g;
+}

@@ -19,6 +19,7 @@ struct session {
     script_list scripts;
     catalog catalog;
     weir_options settings, first_settings;
+    problem_listener listener;
 };
 
 session *session_new(const weir_options *settings) {
@@ -27,6 +28,10 @@ session *session_new(const weir_options *settings) {
     s->first_settings.table = settings_table;
     s->settings = options_copy(&s->first_settings);
     return s;
+}
+
+void session_hear_problems(session *s, problem_listener listener) {
+    s->listener = listener;
 }
 
 void session_free(session *s) {
@@ -81,11 +86,13 @@ static weir_status plan_job(session *s, arena *memory, const ast_statement *stat
         return sql_reject(err, statement->pos, "Put many rows in one INSERT, or split the script.",
                           "there are more than %d INSERT and SELECT statements", SQL_MAX_JOBS);
     weir_options settings = job_settings(s);
-    binder b = {.memory = memory, .catalog = &s->catalog, .settings = &settings, .err = err};
+    binder b = {.memory = memory, .catalog = &s->catalog, .settings = &settings, .err = err, .listener = s->listener};
     const plan_node *plan = NULL;
     weir_status status = weir_zone_find(weir_option_text(&settings, ZONE_KEY), &b.zone, err);
     if (status == WEIR_OK) status = bind_statement(&b, statement, &plan);
     if (status == WEIR_OK) *WEIR_PUSH(jobs->graphs, jobs->count) = planner_build(plan, &settings);
+    if (status != WEIR_OK && s->listener.tell && b.uses)
+        *WEIR_PUSH(jobs->graphs, jobs->count) = planner_list_tables(b.uses, &settings);
     binder_free(&b);
     options_free(&settings);
     return status;
@@ -102,6 +109,14 @@ static weir_status execute(session *s, arena *memory, const ast_statement *state
     }
 }
 
+/* Moves past the next semicolon. False if text that cannot be read comes first. */
+static bool skip_statement(lexer *l, arena *memory) {
+    weir_error ignored;
+    for (token t; lexer_next(l, memory, &t, &ignored) == WEIR_OK && t.kind != TOKEN_END;)
+        if (t.kind == TOKEN_SYMBOL && strcmp(t.text, ";") == 0) return true;
+    return false;
+}
+
 weir_status session_compile(session *s, const char *file_name, weir_bytes text, session_jobs *jobs, weir_error *err) {
     if (text.size > SESSION_MAX_SCRIPT_BYTES)
         return sql_reject(err, (weir_sql_pos){0}, "Split it into several scripts.", "%s is larger than %zu MiB",
@@ -112,9 +127,17 @@ weir_status session_compile(session *s, const char *file_name, weir_bytes text, 
     for (bool more = true; more && status == WEIR_OK;) {
         arena memory = {0};
         ast_statement *statement;
+        lexer start = l;
         status = parse_statement(&l, &memory, &statement, err);
+        bool parsed = status == WEIR_OK;
         more = statement != NULL;
-        if (status == WEIR_OK && more) status = execute(s, &memory, statement, jobs, err);
+        if (parsed && more) status = execute(s, &memory, statement, jobs, err);
+        if (status != WEIR_OK && s->listener.tell && jobs->count < SQL_MAX_JOBS) {
+            s->listener.tell(s->listener.owner, err);
+            status = WEIR_OK;
+            if (!parsed) l = start;
+            if (!parsed) more = skip_statement(&l, &memory);
+        }
         arena_release(&memory);
     }
     if (status != WEIR_OK) secrets_mask_error(err);

@@ -2,6 +2,7 @@
 #ifndef SQL_SESSION_H
 #define SQL_SESSION_H
 
+#include "common/control.h"
 #include "common/graph.h"
 
 #define SESSION_MAX_SCRIPT_BYTES ((size_t)16 << 20)
@@ -16,6 +17,9 @@ typedef struct {
 
 /* Copies the settings. */
 session *session_new(const weir_options *settings);
+/* From now on a statement that fails is told to the listener, perhaps twice, and the script goes on. What jobs then
+ * gets for it is a graph from planner_list_tables. */
+void session_hear_problems(session *s, problem_listener listener);
 void session_free(session *s);
 /* Carries out DDL and SET, and appends a job for each other statement. It starts nothing, so the whole script is known
  * to be good before its first job runs. A failure's position is in this script or, for a table that an earlier script

@@ -32,4 +32,5 @@ const weir_connector blackhole_connector = {
     .doc = "Discards every row, to measure the rest of a job.",
     .options = options,
     .sink = &sink,
+    .guarantees = "None: it keeps nothing.",
 };

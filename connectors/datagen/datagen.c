@@ -61,4 +61,6 @@ const weir_connector datagen_connector = {
     .doc = "Makes up rows of random values and sequences.",
     .options = options,
     .source = &source,
+    .guarantees = "Each row comes once, also across a crash, and a row that is made again is the same but for its "
+                  "dates and times.",
 };

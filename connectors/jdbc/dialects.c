@@ -28,6 +28,7 @@ static const weir_jdbc_dialect *dialect_named(const char *name) {
 weir_status jdbc_add_dialect(const weir_jdbc_dialect *dialect, weir_error *err) {
     if (!dialect->name || !dialect->detect || !dialect->upsert || dialect->protocol >= WEIR_COUNT(drivers))
         return weir_fail(err, WEIR_INVALID, "a dialect lacks one of name, protocol, detect and upsert");
+    if (dialect_named(dialect->name) == dialect) return WEIR_OK;
     if (dialect_named(dialect->name))
         return weir_fail(err, WEIR_INVALID, "there already is a dialect '%s'", dialect->name);
     *WEIR_PUSH(added, added_count) = dialect;

@@ -20,4 +20,6 @@ const weir_connector mysql_cdc_connector = {
     .doc = "Reads a MariaDB table without locking it, and then follows its changes in the binlog.",
     .options = cdc_options,
     .source = &source,
+    .guarantees = "Every committed change arrives, in order for each key. After a crash the changes since the last "
+                  "checkpoint come again, so a sink that writes by key ends up equal to the table.",
 };

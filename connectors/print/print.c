@@ -110,4 +110,5 @@ const weir_connector print_connector = {
     .doc = "Prints each change as a line on the output of its TaskManager.",
     .options = options,
     .sink = &sink,
+    .guarantees = "At least once: after a crash, the lines since the last checkpoint are printed again.",
 };

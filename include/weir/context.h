@@ -57,6 +57,8 @@ void weir_unwatch_socket(const weir_context *context, int handle);
 void weir_set_waiting(const weir_context *context, const char *reason);
 /* From `plan` and `check` a warning reaches whoever submits the job; from other calls, the process's log. */
 void weir_warn(const weir_context *context, const char *format, ...) WEIR_PRINTF(2, 3);
+/* A line for the log of this process, which under `weir run` is what the user sees. */
+void weir_note(const weir_context *context, const char *format, ...) WEIR_PRINTF(2, 3);
 /* From `plan`: copies bytes into the job, where later calls find them as table->plan. Give them a version. */
 void weir_set_plan(const weir_context *context, weir_bytes plan);
 /* From `check`, after each of several tests that do not depend on each other. Keeps a failure in *verdict, which starts

@@ -14,8 +14,8 @@ from .cluster import Cluster
 from .compare import differences, wait_until_equal
 from .database import Database, Server
 from .interrupts import exit_cleanly_on_signals
-from .mariadb import MariaDB
-from .postgres import PostgreSQL
+from .mariadb import MariaDB, MySQL
+from .postgres import PostgreSQL, RunningServer
 from .process import Process, free_port
 from .tables import Column, Table, cdc_options, create_table, jdbc_options
 from .waiting import wait_until
@@ -28,8 +28,10 @@ __all__ = [
     "Column",
     "Database",
     "MariaDB",
+    "MySQL",
     "PostgreSQL",
     "Process",
+    "RunningServer",
     "Server",
     "Table",
     "Weir",

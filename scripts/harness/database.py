@@ -31,6 +31,7 @@ class Server(abc.ABC):
 
     dialect: str  # as in a JDBC URL
     admin_database: str
+    host, user, password = HOST, USER, PASSWORD  # for Weir
     _stop_signal = signal.SIGTERM
     _kill_signal = signal.SIGKILL
     _connection_error: type[Exception]
@@ -91,6 +92,10 @@ class Server(abc.ABC):
         name = name or f"db{next(self._numbers)}"
         self.admin.execute(self._create_database_sql(name))
         return Database(self, name)
+
+    def create_writable_database(self) -> "Database":
+        """One in which Weir's account may also write and make tables."""
+        return self.create_database()
 
     def make_certificate(self) -> Path:
         """Signed by itself, for HOST. It and its key are server.crt and server.key in the data directory."""

@@ -1,8 +1,9 @@
-"""A throw-away MariaDB with a binlog in ROW format, and otherwise its built-in settings."""
+"""A throw-away MariaDB or MySQL with a binlog in ROW format, and otherwise its built-in settings."""
 
 import contextlib
 import os
 import pwd
+from pathlib import Path
 from typing import Any
 
 import pymysql
@@ -18,12 +19,13 @@ _ADMIN = pwd.getpwuid(os.geteuid()).pw_name
 class MariaDB(Server):
     dialect = "mysql"
     admin_database = "mysql"
+    _admin_user = _ADMIN
     _connection_error = pymysql.OperationalError
 
     def connect(self, database: Database) -> Any:
         return pymysql.connect(
             unix_socket=f"{self.directory}/socket",
-            user=_ADMIN,
+            user=self._admin_user,
             database=database.name,
             charset="utf8mb4",
             autocommit=True,
@@ -31,8 +33,13 @@ class MariaDB(Server):
             init_command="SET time_zone = '+00:00'",
         )
 
+    def create_writable_database(self) -> Database:
+        database = self.create_database()
+        self.admin.execute(f"GRANT INSERT, UPDATE, DELETE, CREATE, DROP ON `{database.name}`.* TO {USER}")
+        return database
+
     def client_command(self, database: Database) -> list[str]:
-        options = [f"--socket={self.directory}/socket", f"--user={_ADMIN}", "--default-character-set=utf8mb4"]
+        options = [f"--socket={self.directory}/socket", f"--user={self._admin_user}", "--default-character-set=utf8mb4"]
         return ["mariadb", "--no-defaults", *options, f"--database={database.name}"]
 
     def drop_database(self, database: Database) -> None:
@@ -61,3 +68,19 @@ class MariaDB(Server):
 
     def _create_database_sql(self, name: str) -> str:
         return f"CREATE DATABASE `{name}` CHARACTER SET utf8mb4"
+
+
+class MySQL(MariaDB):
+    """Oracle's, which Debian does not have."""
+
+    _admin_user = "root"
+
+    def __init__(self, program: Path, *options: str) -> None:
+        super().__init__(*options)
+        self.program = str(program.resolve())
+
+    def _install_command(self) -> list[str]:
+        return [self.program, *self._paths(), "--initialize-insecure"]
+
+    def _server_command(self) -> list[str]:
+        return [self.program, *super()._server_command()[1:], "--mysqlx=OFF"]

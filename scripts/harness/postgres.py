@@ -1,8 +1,9 @@
-"""A throw-away PostgreSQL with default settings."""
+"""A throw-away PostgreSQL with default settings, and a way to use a server that is already running."""
 
+import secrets
 import signal
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import psycopg2
 
@@ -57,3 +58,31 @@ class PostgreSQL(Server):
 
     def _create_database_sql(self, name: str) -> str:
         return f'CREATE DATABASE "{name}" OWNER {USER}'
+
+
+class RunningServer(PostgreSQL):
+    """Someone's openGauss or GBase 8c, from postgresql://user:password@host:port/database. The user makes databases."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__()
+        self._login = psycopg2.extensions.parse_dsn(url)
+        self.host, self.port = self._login["host"], int(self._login.get("port", 5432))
+        self.user, self.password = self._login["user"], self._login["password"]
+        self.admin_database = self._login.get("dbname", "postgres")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def create_database(self, name: str | None = None) -> Database:
+        return super().create_database(name or f"weir_test_{secrets.token_hex(4)}")
+
+    def drop_database(self, database: Database) -> None:
+        self.admin.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s", [database.name])
+        self.admin.execute(f'DROP DATABASE "{database.name}"')
+
+    def _connection_string(self, database: Database) -> str:
+        login = {**self._login, "dbname": database.name, "client_encoding": "UTF8", "options": "-c TimeZone=UTC"}
+        return str(psycopg2.extensions.make_dsn(**login))
+
+    def _create_database_sql(self, name: str) -> str:
+        return f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0"

@@ -36,9 +36,9 @@ def cdc_options(database: Database, table: str) -> Options:
 def jdbc_options(database: Database, table: str) -> Options:
     return {
         "connector": "jdbc",
-        "url": f"jdbc:{database.server.dialect}://{HOST}:{database.port}/{database.name}",
-        "username": USER,
-        "password": PASSWORD,
+        "url": f"jdbc:{database.server.dialect}://{database.server.host}:{database.port}/{database.name}",
+        "username": database.server.user,
+        "password": database.server.password,
         "table-name": table,
     }
 
@@ -72,6 +72,14 @@ class Table:
     def declare(self, name: str, *options: Options) -> str:
         columns = "".join(f"\n  `{column.name}` {column.type}," for column in self.columns)
         return create_table(name, f"{columns}\n  PRIMARY KEY ({self.key}) NOT ENFORCED\n", *options)
+
+    def copy_script(self, source: Database, target: Database, verb: str = "INTO") -> str:
+        """Copies the table once, with the jdbc connector at both ends."""
+        return (
+            self.declare(f"{self.name}_source", jdbc_options(source, self.name))
+            + self.declare(f"{self.name}_target", jdbc_options(target, self.name))
+            + f"INSERT {verb} {self.name}_target SELECT * FROM {self.name}_source;\n"
+        )
 
     def sync_script(
         self, source: Database, target: Database, *, cdc: Options | None = None, jdbc: Options | None = None

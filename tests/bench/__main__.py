@@ -7,11 +7,11 @@ from pathlib import Path
 
 from harness import Weir, exit_cleanly_on_signals
 
-from . import snapshot
+from . import batch, snapshot
 from .race import race
 from .report import table
 
-BENCHMARKS = {"snapshot": snapshot.prepare}
+BENCHMARKS = {"snapshot": snapshot.prepare, "batch": batch.prepare}
 
 
 def positive(text: str) -> int:

@@ -1,6 +1,6 @@
 """The scripts in examples/ do what they say."""
 
-from harness import wait_until_equal
+from harness import jdbc_options, wait_until_equal
 from harness.weir import ROOT
 
 
@@ -25,3 +25,13 @@ def test_mysql_to_postgres(weir, source, target):
     source.execute("UPDATE notes SET id = 3, memo = 'moved' WHERE id = 1; DELETE FROM notes WHERE id = 2")
     wait_until_equal(source, target, "notes", watch=[job])
     assert job.stop() == 0
+
+
+def test_overwrite(weir, source, target):
+    for database in (source, target):
+        database.execute("CREATE TABLE notes (id INT PRIMARY KEY, name VARCHAR(100), memo TEXT)")
+    source.execute("INSERT INTO notes VALUES (1, 'one', NULL), (2, 'two', '')")
+    target.execute("INSERT INTO notes VALUES (3, 'old', 'old')")
+    urls = {"MYSQL_URL": jdbc_options(source, "")["url"], "PG_URL": jdbc_options(target, "")["url"]}
+    weir.call("run", ROOT / "examples/overwrite.sql", env={**urls, "MYSQL_PASSWORD": "weir", "PG_PASSWORD": "weir"})
+    assert target.query("TABLE notes") == [(2, "two", "")]

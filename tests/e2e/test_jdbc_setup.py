@@ -6,18 +6,10 @@ import struct
 import pytest
 
 from harness import PostgreSQL, free_port, wait_until
-from sinks import BULK, ID_AND_TEXT, both_connectors, insert, sink
+from sinks import BULK, ID_AND_TEXT, both_connectors, insert, rejection, sink
 
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, v text);"
 ROW = insert("1, 'a'")
-
-
-def rejection(weir, script):
-    """What is printed when a script is turned down. That must be one error, with a hint."""
-    job = weir.start_script(script)
-    assert job.wait() in (1, 2), job.describe()
-    assert job.stderr.count("error:") == 1 and "hint:" in job.stderr, job.describe()
-    return job.stderr
 
 
 @both_connectors

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import Column, Table, wait_until_equal
+from harness import Column, Table, differences, wait_until_equal
 
 # From MySQL's type to Weir's and PostgreSQL's.
 TYPES = {
@@ -42,14 +42,41 @@ def original(mariadb):
     mariadb.drop_database(database)
 
 
-def test_all_tables_arrive_equal_by_snapshot_and_by_binlog(pytestconfig, source, original, target, weir):
-    dump = gzip.decompress(pytestconfig.getoption("sakila").read_bytes())
-    for database in (source, original):
+def load(config, source, other, target):
+    """Fills both MySQL databases, and makes the tables in the target."""
+    dump = gzip.decompress(config.getoption("sakila").read_bytes())
+    for database in (source, other):
         subprocess.run(database.server.client_command(database), input=dump, check=True)
     tables = [describe(source, name) for (name,) in source.query("SHOW TABLES")]
     assert len(tables) == 16
     for table in tables:
         table.create(target)
+    return tables
+
+
+def test_all_tables_copy_equal_in_batch_there_and_back(pytestconfig, source, original, target, weir):
+    tables = load(pytestconfig, source, original, target)
+    weir.run("".join(table.copy_script(original, target, "OVERWRITE") for table in tables), "-p", "2")
+    source.execute(
+        "SET foreign_key_checks = 0; GRANT INSERT, UPDATE ON * TO weir;"
+        + "".join(f"DELETE FROM {table.name};" for table in tables)
+    )
+    # The tables refer to each other in a circle, so no order of copying would satisfy the foreign keys.
+    script = "".join(table.copy_script(target, source) for table in tables)
+    weir.run(
+        script.replace(
+            f":{source.port}/{source.name}", f":{source.port}/{source.name}?sessionVariables=foreign_key_checks=0"
+        ),
+        "-p",
+        "2",
+    )
+    assert sum(target.count(table.name) for table in tables) > 40_000
+    for table in tables:
+        assert not differences(original, target, table.name) + differences(original, source, table.name)
+
+
+def test_all_tables_arrive_equal_by_snapshot_and_by_binlog(pytestconfig, source, original, target, weir):
+    tables = load(pytestconfig, source, original, target)
     job = weir.start_script("".join(table.sync_script(source, target) for table in tables))
 
     def rows_once_equal():

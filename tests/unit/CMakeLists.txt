@@ -14,3 +14,9 @@ foreach(source ${tests})
     target_link_libraries(${name} PRIVATE unit_helpers)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The tests build plugins outside the tree. They are compiled here too, for the warnings and for clang-tidy.
+file(GLOB plugins CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/examples/*/*.c ${CMAKE_SOURCE_DIR}/tests/plugins/*.c)
+add_library(plugin_sources OBJECT ${plugins})
+target_include_directories(plugin_sources PRIVATE ${CMAKE_SOURCE_DIR}/include)
+target_link_libraries(plugin_sources PRIVATE PkgConfig::libmariadb)

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 #include "cli/client.h"
-#include "cli/commands.h"
+#include "cli/plugins.h"
 #include "common/registry.h"
 #include "common/settings.h"
 #include "jobmanager/jobmanager.h"
@@ -222,7 +222,7 @@ static void a_final_failure_aborts_also_in_finalizing(void **state) {
 }
 
 int main(void) {
-    connectors_register_builtin();
+    plugins_register_builtin();
     registry_add(&connector);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hooks_bracket_the_writers),

@@ -2,7 +2,7 @@
 #include <glob.h>
 #include <libgen.h>
 
-#include "cli/commands.h"
+#include "cli/plugins.h"
 #include "common/chains.h"
 #include "common/state.h"
 #include "connectors/mysql_cdc/work.h"
@@ -151,7 +151,7 @@ static void a_damaged_plan_is_refused_or_harmless(void **state) {
 }
 
 int main(void) {
-    connectors_register_builtin();
+    plugins_register_builtin();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_snapshot_has_its_chunks),
         cmocka_unit_test(a_log_reader_has_its_place),

@@ -69,7 +69,8 @@ static void translate(mariadb_session *session) {
     for (uint32_t i = 0; i < session->index_count; i++) translate_index(&session->indexes[i], to, memory);
 }
 
-/* The server shows a foreign key only to a user who may change the table that has it. */
+/* The server shows a foreign key only to a user who may change the table that has it. Some releases of
+ * MariaDB leave the referenced table out of REFERENTIAL_CONSTRAINTS. */
 static weir_status load_traits(mariadb_session *session, weir_error *err) {
     enum { LACKS_ROLLBACK, REFERENCED, REFERENCES_ITSELF, CASCADES };
     arena *memory = &session->base.memory;
@@ -81,13 +82,14 @@ static weir_status load_traits(mariadb_session *session, weir_error *err) {
         "t.ENGINE"
         " WHERE TABLE_SCHEMA = %1$s AND TABLE_NAME = %2$s AND TRANSACTIONS <> 'YES'), COUNT(*),"
         " COUNT(IF(own, 1, NULL)), COUNT(IF(NOT own AND DELETE_RULE NOT IN ('RESTRICT', 'NO ACTION'), 1, NULL))"
-        " FROM (SELECT CONSTRAINT_SCHEMA = %1$s AND TABLE_NAME = %2$s AS own, DELETE_RULE"
-        " FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE %3$s AND UNIQUE_CONSTRAINT_SCHEMA = %1$s"
-        " AND REFERENCED_TABLE_NAME = %2$s) k",
+        " FROM (SELECT CONSTRAINT_SCHEMA = %1$s AND TABLE_NAME = %2$s AS own, CONSTRAINT_SCHEMA s, CONSTRAINT_NAME n"
+        " FROM information_schema.KEY_COLUMN_USAGE WHERE TABLE_SCHEMA %3$s AND REFERENCED_TABLE_SCHEMA = %1$s"
+        " AND REFERENCED_TABLE_NAME = %2$s) k JOIN information_schema.REFERENTIAL_CONSTRAINTS r"
+        " ON r.CONSTRAINT_SCHEMA %3$s AND BINARY r.CONSTRAINT_SCHEMA = BINARY s AND BINARY r.CONSTRAINT_NAME = BINARY "
+        "n",
         database, name,
         /* Looking through every database is slow, and only an overwrite deletes rows that the job does not name. */
-        session->base.shared.context->table->overwrite ? "TRUE"
-                                                       : arena_format(memory, "CONSTRAINT_SCHEMA = %s", database)));
+        session->base.shared.context->table->overwrite ? "IS NOT NULL" : arena_format(memory, "= %s", database)));
     MYSQL_ROW row;
     WEIR_TRY(mysql_client_expect_row(&session->client, &row, err));
     jdbc_table *table = &session->base.table;
@@ -158,11 +160,13 @@ int32_t mariadb_find_column(const jdbc_session *base, const char *name) {
 /* To prepare a statement checks its privileges, those from roles and patterns too, and runs nothing. */
 static weir_status may_run(mariadb_session *session, const char *statement, bool *out, weir_error *err) {
     mysql_client *client = &session->client;
-    weir_status status = mysql_client_query(client, err, "PREPARE probe FROM %s; DEALLOCATE PREPARE probe",
-                                            mysql_quote_text(&session->base.memory, statement));
+    weir_status status = mysql_client_query(
+        client, err, "SET @weir_probe = %s; PREPARE probe FROM @weir_probe; DEALLOCATE PREPARE probe",
+        mysql_quote_text(&session->base.memory, statement));
     *out = client->error != ER_TABLEACCESS_DENIED_ERROR && client->error != ER_COLUMNACCESS_DENIED_ERROR &&
            client->error != ER_DBACCESS_DENIED_ERROR;
-    return !*out || client->error == ER_NO_SUCH_TABLE ? WEIR_OK : status;
+    /* Privileges are checked before names. */
+    return !*out || client->error == ER_NO_SUCH_TABLE || client->error == ER_BAD_FIELD_ERROR ? WEIR_OK : status;
 }
 
 weir_status mariadb_may(jdbc_session *base, const char *privilege, bool *out, weir_error *err) {

@@ -1,0 +1,95 @@
+#include "cli/plugins.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fnmatch.h>
+
+#include "common/log.h"
+#include "common/registry.h"
+#include "connectors/builtin.h"
+#include "connectors/jdbc/dialects.h"
+#include "weir/plugin.h"
+
+#define REBUILD_HINT "Build it against this Weir's headers, or take it out of the folder."
+
+void plugins_register_builtin(void) {
+    registry_add(&blackhole_connector);
+    registry_add(&datagen_connector);
+    registry_add(&gbase8c_connector);
+    registry_add(&jdbc_connector);
+    registry_add(&mysql_cdc_connector);
+    registry_add(&print_connector);
+}
+
+static weir_status check_abi(uint32_t version, weir_error *err) {
+    if (version >= 1 && version <= WEIR_ABI_VERSION) return WEIR_OK;
+    return weir_fail(err, WEIR_INVALID, "it has ABI version %u, and this Weir's is %d", version, WEIR_ABI_VERSION);
+}
+
+static bool source_is_whole(const weir_source *s) {
+    const weir_enumerator *e = s->enumerator;
+    const weir_reader *r = s->reader;
+    return s->plan && e && e->open && e->split_requested && e->snapshot && e->close && r && r->open && r->add_split &&
+           r->poll && r->snapshot && r->close;
+}
+
+static bool sink_is_whole(const weir_sink *s) {
+    return s->plan && s->writer && s->writer->open && s->writer->write && s->writer->close;
+}
+
+static weir_status add_connector(const weir_connector *c, weir_error *err) {
+    WEIR_TRY(check_abi(c->abi_version, err));
+    if (!c->name || !(c->source || c->sink) || (c->source && !source_is_whole(c->source)) ||
+        (c->sink && !sink_is_whole(c->sink)))
+        return weir_fail(err, WEIR_INVALID, "a connector lacks its name, or a call that is not optional");
+    /* The same file may be reached twice. */
+    if (registry_find(c->name) == c) return WEIR_OK;
+    if (registry_find(c->name)) return weir_fail(err, WEIR_INVALID, "there already is a connector '%s'", c->name);
+    registry_add(c);
+    return WEIR_OK;
+}
+
+/* A plugin stays loaded for the life of the process. */
+static weir_status load_file(const char *path, weir_error *err) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) return weir_fail(err, WEIR_INVALID, "%s", dlerror());
+    const weir_plugin *plugin = dlsym(library, "weir_plugin_contents");
+    if (!plugin) return weir_fail(err, WEIR_INVALID, "it does not define weir_plugin_contents");
+    WEIR_TRY(check_abi(plugin->abi_version, err));
+    for (const weir_connector *const *c = plugin->connectors; c && *c; c++) WEIR_TRY(add_connector(*c, err));
+    for (const weir_jdbc_dialect *const *d = plugin->dialects; d && *d; d++) WEIR_TRY(jdbc_add_dialect(*d, err));
+    return WEIR_OK;
+}
+
+static int is_plugin(const struct dirent *entry) {
+    return fnmatch("*.so", entry->d_name, FNM_PERIOD | FNM_CASEFOLD) == 0;
+}
+
+static weir_status load_folder(const char *folder, weir_error *err) {
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_plugin, alphasort);
+    if (count < 0) {
+        weir_error_set(err, (weir_sql_pos){0}, "cannot read the plugin folder %s: %s", folder, strerror(errno));
+        weir_hint(err, "Give --plugin-dir the folder that holds the plugins' .so files.");
+        return WEIR_INVALID;
+    }
+    if (count == 0) log_write(LOG_WARNING, "the plugin folder %s has no .so file", folder);
+    weir_status status = WEIR_OK;
+    for (int i = 0; i < count; i++) {
+        char *path = weir_format("%s/%s", folder, entries[i]->d_name);
+        if (status == WEIR_OK && (status = load_file(path, err)) != WEIR_OK) {
+            weir_error_prefix(err, "cannot load the plugin %s", path);
+            weir_hint(err, REBUILD_HINT);
+        }
+        free(path);
+        free(entries[i]);
+    }
+    free(entries);
+    return status;
+}
+
+weir_status plugins_load(const char *const *folders, uint32_t count, weir_error *err) {
+    for (uint32_t i = 0; i < count; i++) WEIR_TRY(load_folder(folders[i], err));
+    return WEIR_OK;
+}

@@ -1,0 +1,67 @@
+"""`weir check` and `weir connectors`."""
+
+import csv
+import json
+
+from connector_reference import reference
+from harness import cdc_options, create_table, free_port, jdbc_options
+from harness.weir import ROOT
+from sinks import follow, insert, scan, sink, tables
+from sources import ID_AND_TEXT, TABLE
+
+
+def test_a_good_script_passes_and_nothing_is_written(weir, source, db):
+    source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
+    db.execute(f"{TABLE}; INSERT INTO t VALUES (2, 'b')")
+    script = sink(db) + follow(source) + "INSERT OVERWRITE sink VALUES (3, 'c');"
+    script += create_table("log", "id INT", jdbc_options(db, "t")) + "INSERT INTO log VALUES (4);"
+    job = weir.call("check", "-", stdin=script)
+    assert (job.stdout, job.stderr) == ("", "note: found no problems in 3 jobs\n")
+    assert (db.query("SELECT * FROM t"), tables(db)) == ([(2, "b")], ["t"])
+
+
+def test_all_problems_are_reported_at_once_and_each_once(weir, source, target):
+    source.execute(TABLE)
+    target.execute("CREATE TABLE t (id int, v text); CREATE TABLE u (id date); REVOKE INSERT ON t FROM weir")
+    script = (
+        create_table("typos", ID_AND_TEXT, cdc_options(source, "t"), {"hostnme": "x", "port": "${SECRET}"})
+        + create_table(
+            "closed", "id INT", jdbc_options(source, "t"), {"url": f"jdbc:mysql://127.0.0.1:{free_port()}/x"}
+        )
+        + create_table("misfit", "id INT, w INT", jdbc_options(target, "u"))
+        + scan(source, "id DATE, x INT")
+        + sink(target)
+        + "INSERT INTO sink SELECT * FROM typos;\nSELEC 1;\nINSERT INTO misfit SELECT nothing FROM closed;\nSELECT * FROM src;\n"
+        + insert("1, 'a'")
+    )
+    stderr = weir.call("check", weir.script(script), status=2, env={"SECRET": "hunter2"}).stderr
+    problems = [
+        "unknown option 'hostnme'",
+        "option 'port' must be",
+        "lacks INSERT on table",
+        "no unique index",
+        "SELEC 1",
+        "column 'nothing'",
+        "could not use the MySQL server",
+        "is date, which cannot take INT",
+        'has no column "w"',
+        'cannot read column "id"',
+        'has no column "x"',
+    ]
+    assert [stderr.count(problem) for problem in problems] == [1] * len(problems)
+    assert f"found {len(problems)} problems" in stderr
+    assert "hunter2" not in stderr
+
+
+def test_connectors_shows_options_defaults_and_guarantees(weir):
+    assert "mysql-cdc" in weir.call("connectors").stdout
+    text = weir.call("connectors", "jdbc").stdout
+    assert "sink.max-retries (integer; default: 3)" in text and "exactly once" in text
+    options = json.loads(weir.call("connectors", "jdbc", "--output", "json").stdout)["options"]
+    rows = csv.DictReader(weir.call("connectors", "jdbc", "--output", "csv").stdout.splitlines())
+    assert [(row["key"], row["doc"]) for row in rows] == [(option["key"], option["doc"]) for option in options]
+    assert "Did you mean 'jdbc'?" in weir.call("connectors", "jbdc", status=2).stderr
+
+
+def test_the_connector_reference_is_not_stale(weir):
+    assert (ROOT / "docs/connectors.md").read_text() == reference(weir), "run scripts/connector_reference.py"

@@ -1,0 +1,89 @@
+/* The sink `tracer`, which appends a line to a file for each call that it gets. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "weir/plugin.h"
+
+#ifndef ABI_VERSION
+#define ABI_VERSION WEIR_ABI_VERSION
+#endif
+
+static const weir_option options[] = {
+    {.key = "path", .required = true, .doc = "The file."},
+    {.key = "fail-in", .fallback = "", .doc = "A call that fails for good."},
+    {.key = "gate", .fallback = "/", .doc = "Writers wait in `write` until this file exists."},
+    {0},
+};
+
+static weir_status trace(const weir_context *context, const char *call, weir_error *err) {
+    const weir_options *given = &context->table->options;
+    int fd = open(weir_option_text(given, "path"), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
+    dprintf(fd, "%s %u %u %d\n", call, context->attempt, context->subtask, getpid());
+    close(fd);
+    return strcmp(call, weir_option_text(given, "fail-in")) ? WEIR_OK
+                                                            : weir_fail(err, WEIR_INVALID, "told to fail in %s", call);
+}
+
+static weir_status plan(const weir_context *context, weir_sink_traits *traits, weir_error *err) {
+    (void)context;
+    (void)err;
+    *traits = (weir_sink_traits){.mode = WEIR_SINK_APPEND, .fences = true};
+    return WEIR_OK;
+}
+
+static weir_status initialize_global(const weir_context *context, weir_error *err) {
+    return trace(context, "initialize_global", err);
+}
+
+static weir_status recover_global(const weir_context *context, const weir_committable *committables, uint32_t count,
+                                  weir_error *err) {
+    (void)committables;
+    (void)count;
+    return trace(context, "recover_global", err);
+}
+
+static weir_status finalize_global(const weir_context *context, weir_error *err) {
+    return trace(context, "finalize_global", err);
+}
+
+static weir_status abort_global(const weir_context *context, weir_error *err) {
+    return trace(context, "abort_global", err);
+}
+
+static weir_status open_writer(const weir_context *context, weir_writer_host *host, void **writer, weir_error *err) {
+    (void)host;
+    *writer = (void *)context;
+    return trace(context, "open", err);
+}
+
+static weir_status write_rows(void *writer, const weir_batch *rows, weir_error *err) {
+    (void)rows;
+    const weir_context *context = writer;
+    WEIR_TRY(trace(context, "write", err));
+    while (access(weir_option_text(&context->table->options, "gate"), F_OK) != 0)
+        WEIR_TRY(weir_wait(context, -1, 0, 10, NULL, err));
+    return WEIR_OK;
+}
+
+static void close_writer(void *writer) {
+    trace(writer, "close", &(weir_error){0});
+}
+
+static const weir_connector connector = {
+    .abi_version = ABI_VERSION,
+    .name = "tracer",
+    .options = options,
+    .sink = &(const weir_sink){.plan = plan,
+                               .initialize_global = initialize_global,
+                               .recover_global = recover_global,
+                               .finalize_global = finalize_global,
+                               .abort_global = abort_global,
+                               .writer = &(
+                                   const weir_writer){.open = open_writer, .write = write_rows, .close = close_writer}},
+};
+
+const weir_plugin weir_plugin_contents = {
+    .abi_version = ABI_VERSION,
+    .connectors = (const weir_connector *const[]){&connector, NULL},
+};
