@@ -111,7 +111,7 @@ static weir_status take_flags(const command *c, int argc, char **argv, arguments
 
 static weir_status take_operand(const command *c, int count, char **words, arguments *out, weir_error *err) {
     int wanted = c->operand != NULL;
-    if (count < wanted && *c->operand != '[')
+    if (!count && c->operand && *c->operand != '[')
         return weir_fail(err, WEIR_INVALID, "`weir %s` needs a %s", c->name, c->operand);
     if (count > wanted) return weir_fail(err, WEIR_INVALID, "unexpected argument '%s'", words[wanted]);
     out->operand = count ? words[0] : NULL;

@@ -12,8 +12,8 @@ HEAD = """# Connector reference
 
 <!-- Generated from the option tables by scripts/connector_reference.py. Change those, and run it. -->
 
-`weir connectors NAME` prints the same. For how they work, see [jdbc and gbase8c](jdbc.md), [mysql-cdc](mysql-cdc.md) and
-[datagen, print and blackhole](test-connectors.md).
+`weir connectors NAME` prints the same. For how they work, see [jdbc and gbase8c](jdbc.md), [mysql-cdc](mysql-cdc.md)
+and [datagen, print and blackhole](test-connectors.md).
 """
 
 
@@ -34,7 +34,8 @@ def reference(weir: Weir) -> str:
         if last is not connector and last["guarantees"] == connector["guarantees"]:
             text += f"Its guarantees and options are those of [{last['name']}](#{last['name']}).\n"
             continue
-        text += f"**Guarantees.** {connector['guarantees']}\n\n| option | type | default | meaning |\n| --- | --- | --- | --- |\n"
+        text += f"**Guarantees.** {connector['guarantees']}\n\n"
+        text += "| option | type | default | meaning |\n| --- | --- | --- | --- |\n"
         text += "".join(map(option_row, connector["options"]))
     return text
 

@@ -197,13 +197,6 @@ static weir_status insist(jdbc_flusher *f, waiting_rows *waiting, weir_error *er
     return WEIR_OK;
 }
 
-/* In the order in which they came, which the rounds may have reversed: a chain can then span flushes. */
-static void hold(jdbc_flusher *f, const waiting_rows *waiting) {
-    bool reversed = waiting->count > 1 && waiting->rows[0] > waiting->rows[1];
-    for (uint32_t i = 0; i < waiting->count; i++)
-        weir_batch_gather(f->held, &f->buffer->rows, &waiting->rows[reversed ? waiting->count - 1 - i : i], 1);
-}
-
 static weir_status name_table(const jdbc_flusher *f, weir_status status, weir_error *err) {
     if (status == WEIR_INVALID || status == WEIR_UNAVAILABLE)
         weir_error_prefix(err, "%s write to table %s", status == WEIR_INVALID ? "cannot" : "could not",
@@ -220,7 +213,7 @@ static weir_status write_in_order(jdbc_flusher *f, weir_error *err) {
     bool row_is_named = rows_were_refused(f, status);
     if (row_is_named && undo(f, "ROLLBACK", err) != WEIR_OK) status = WEIR_UNAVAILABLE;
     if (status == WEIR_OK) status = execute(f, "COMMIT", err);
-    if (status == WEIR_OK && f->held) hold(f, &waiting);
+    if (status == WEIR_OK && f->held) weir_batch_gather(f->held, &f->buffer->rows, waiting.rows, waiting.count);
     free(waiting.rows);
     return row_is_named ? status : name_table(f, status, err);
 }

@@ -49,11 +49,23 @@ void *jdbc_writer_new(jdbc_session *session, weir_writer_host *host) {
     return w;
 }
 
+/* Sorted by key, since rows that wait each for the next mostly do so along it. No two have one key. */
+static fold_buffer take_held(jdbc_writer *w) {
+    fold_buffer unsorted = {.rows = w->held, .key = w->filling->key}, sorted = {.key = unsorted.key};
+    fold_changes changes = {0};
+    fold_range(&unsorted, 0, fold_count(&unsorted), &changes);
+    weir_batch_init(&sorted.rows, w->held.schema);
+    weir_batch_gather(&sorted.rows, &w->held, changes.removed.rows, changes.removed.count);
+    weir_batch_gather(&sorted.rows, &w->held, changes.written.rows, changes.written.count);
+    weir_batch_truncate(&w->held, 0);
+    fold_changes_free(&changes);
+    return sorted;
+}
+
 /* Tries all held rows in one flush. If `final`, those that still clash are refused. */
 static weir_status retry_held(jdbc_writer *w, bool final, weir_error *err) {
     int64_t started_ms = weir_clock_ms();
-    fold_buffer all = {.rows = w->held, .key = w->filling->key};
-    weir_batch_init(&w->held, all.rows.schema);
+    fold_buffer all = take_held(w);
     w->flusher.held = final ? NULL : &w->held;
     weir_status status = jdbc_flush(&w->flusher, &all, err);
     w->flusher.held = &w->held;

@@ -50,7 +50,8 @@ const weir_option cdc_options[] = {
      .doc = "Further tries to connect before the job restarts."},
     {.key = "jdbc.properties.*",
      .secret = true,
-     .doc = "sslMode, useSSL, requireSSL, verifyServerCertificate and serverSslCert are honoured. Other TLS settings "
+     .doc = "sslMode, useSSL, requireSSL, verifyServerCertificate and serverSslCert (a PEM file) are honoured. Other "
+            "TLS settings "
             "are refused, and the rest is ignored."},
     {.key = "debezium.*",
      .secret = true,

@@ -122,9 +122,13 @@ static int32_t integer_field(const PGresult *rows, int row, const char *name) {
     return (int32_t)strtol(pg_field(rows, row, name), NULL, 10);
 }
 
+static const char *built_in_name(const PGresult *rows, int row) {
+    return strcmp(pg_field(rows, row, "nspname"), "pg_catalog") == 0 ? pg_field(rows, row, "typname") : "";
+}
+
 static stored_type read_type(const PGresult *rows, int row) {
-    bool built_in = strcmp(pg_field(rows, row, "nspname"), "pg_catalog") == 0;
-    stored_type type = pg_type_of(built_in ? pg_field(rows, row, "typname") : "", integer_field(rows, row, "modifier"));
+    bool built_in = *built_in_name(rows, row);
+    stored_type type = pg_type_of(built_in_name(rows, row), integer_field(rows, row, "modifier"));
     if (*pg_field(rows, row, "typtype") == 'e') type.kind = STORED_ENUM;
     /* An extension's string type, such as citext. */
     if (!built_in && *pg_field(rows, row, "typcategory") == 'S') {
@@ -150,6 +154,8 @@ static void read_column(pg_table *table, const PGresult *rows, int row) {
         .type = read_type(rows, row),
         .declared_type = arena_strdup(memory, pg_field(rows, row, "declared_type")),
         .base_type = arena_format(memory, "%s.%s", type_schema, quote(memory, pg_field(rows, row, "typname"))),
+        .built_in_type = arena_strdup(memory, built_in_name(rows, row)),
+        .type_id = arena_strdup(memory, pg_field(rows, row, "atttypid")),
         .equals = own_operators ? arena_format(memory, "OPERATOR(%s.=)", type_schema) : "=",
         .collation = *collation_schema ? arena_format(memory, "%s.%s", quote(memory, collation_schema),
                                                       quote(memory, pg_field(rows, row, "collname")))

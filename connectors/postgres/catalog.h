@@ -11,6 +11,8 @@ typedef struct {
     stored_type type;          /* beneath any domains */
     const char *declared_type; /* as CREATE TABLE has it: character varying(10) */
     const char *base_type;     /* quoted, and without the length at which a cast would cut */
+    const char *built_in_type; /* the name of base_type if it is the server's own, else "" */
+    const char *type_id;       /* of the column's own type */
     const char *equals;        /* the operator, which an extension may keep off the search path */
     const char *collation;     /* quoted, with its schema; NULL for the default */
     bool is_domain, is_array, generated, not_null;

@@ -113,7 +113,7 @@ static weir_status unknown_parameter(const url_parameter *given, weir_error *err
     if (nearest.best)
         weir_hint(err, "Did you mean '%s'?", nearest.best);
     else
-        weir_hint(err, "Remove it. docs/jdbc.md lists the parameters.");
+        weir_hint(err, "Remove it. docs/jdbc-urls.md lists the parameters.");
     return status;
 }
 

@@ -20,7 +20,8 @@ def start_pgloader(weir: Weir, source: Database, target: Database, tuning: str) 
         WITH data only, create no indexes, reset no sequences, no foreign keys{tuning}
         ALTER SCHEMA '{source.name}' RENAME TO 'public';
     """)
-    return Process(["pgloader", f"--root-dir={weir.directory}/pgloader", "orders.load"], weir.directory)
+    heap = ["--dynamic-space-size", "8192"]  # its own 1 GB runs out on this table
+    return Process(["pgloader", *heap, f"--root-dir={weir.directory}/pgloader", "orders.load"], weir.directory)
 
 
 @contextlib.contextmanager

@@ -7,10 +7,15 @@ DISCARD = create_table("nowhere", "n BIGINT", {"connector": "blackhole"})
 PRINT = create_table("screen", "n BIGINT", {"connector": "print"})
 
 
-def numbers(last=None, rate=1_000_000, name="numbers"):
+def numbers(last=None, rate=1_000_000, name="numbers", kind="BIGINT"):
     """A table of n from 1 to last. With no last, it is random and has no end."""
     sequence = {"fields.n.kind": "sequence", "fields.n.start": 1, "fields.n.end": last} if last else {}
-    return create_table(name, "n BIGINT", {"connector": "datagen", "rows-per-second": rate}, sequence)
+    return create_table(name, f"n {kind}", {"connector": "datagen", "rows-per-second": rate}, sequence)
+
+
+def ids(last, rate=1_000_000):
+    """The same, as INT."""
+    return numbers(last, rate, kind="INT")
 
 
 ENDLESS = numbers(rate=1000) + DISCARD + "INSERT INTO nowhere SELECT * FROM numbers;\n"

@@ -30,12 +30,6 @@ def scan(database, columns=ID_AND_TEXT, options=None, table="t"):
     return create_table("src", columns, jdbc_options(database, table), options or {})
 
 
-def numbers(count, rate=10_000_000):
-    """Declares `numbers`, whose column n counts from 1."""
-    sequence = {"fields.n.kind": "sequence", "fields.n.start": 1, "fields.n.end": count}
-    return create_table("numbers", "n INT", {"connector": "datagen", "rows-per-second": rate}, sequence)
-
-
 def is_mysql(database):
     return database.server.dialect == "mysql"
 

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from harness import wait_until, wait_until_equal
-from sinks import QUICK_RECOVERY, fill, follow, insert, numbers, rejection, scan, sink
+from generated import ids
+from harness import cdc_options, create_table, wait_until, wait_until_equal
+from sinks import QUICK_RECOVERY, fill, follow, insert, rejection, scan, sink
 from sources import TABLE
 
 SET_ASIDE = "SET 'table.exec.dead-letter.path' = 'letters';\n"
@@ -79,11 +80,22 @@ def test_source_query_and_sink_set_rows_aside_and_status_counts_them(weir, clust
     assert sorted(letter["key"].split(",")[0] for letter in letters(weir)) == ["id=100", "id=200", "id=300"]
 
 
+@pytest.mark.parametrize("step", ["v SMALLINT", "v INT"], ids=["source", "query"])
+def test_a_change_that_is_set_aside_before_the_sink_retracts_its_row(weir, source, target, step):
+    source.execute("CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 1), (2, 2), (3, 99999)")
+    target.execute("CREATE TABLE t (id int PRIMARY KEY, v int)")
+    script = SET_ASIDE + create_table("src", f"id INT, {step}, PRIMARY KEY (id) NOT ENFORCED", cdc_options(source, "t"))
+    script += sink(target, "id INT, v INT, PRIMARY KEY (id) NOT ENFORCED")
+    job = weir.start_script(script + "INSERT INTO sink SELECT id, v + 0 / (99999 - v) FROM src")
+    wait_until(lambda: pairs(target) == [(1, 1), (2, 2)], "the snapshot", watch=[job])
+    source.execute("UPDATE t SET v = 99999 WHERE id = 2; UPDATE t SET v = 3 WHERE id = 3")
+    wait_until(lambda: pairs(target) == [(1, 1), (3, 3)], "the changes", watch=[job])
+    assert [(letter["key"], letter["op"]) for letter in letters(weir)] == [("id=3", "+I"), ("id=2", "+U")]
+
+
 def test_a_lost_privilege_is_no_fault_of_the_rows(weir, target):
     target.execute(TABLE)
-    job = weir.start_script(
-        SET_ASIDE + numbers(10**8, 100) + sink(target) + "INSERT INTO sink SELECT n, 'a' FROM numbers"
-    )
+    job = weir.start_script(SET_ASIDE + ids(10**8, 100) + sink(target) + "INSERT INTO sink SELECT n, 'a' FROM numbers")
     wait_until(lambda: target.count("t"), "some rows", watch=[job])
     target.execute("REVOKE INSERT ON t FROM weir")
     job.check(1)
@@ -93,7 +105,7 @@ def test_a_lost_privilege_is_no_fault_of_the_rows(weir, target):
 
 def test_a_row_waits_across_flushes_and_crashes_for_the_one_in_its_way(weir, db):
     db.execute(f"{UNIQUE}; INSERT INTO t VALUES (3000, '1', 7)")
-    script = QUICK_RECOVERY + numbers(3000, rate=1500) + sink(db)
+    script = QUICK_RECOVERY + ids(3000, rate=1500) + sink(db)
     script += "INSERT INTO sink SELECT n, CAST(n AS STRING) FROM numbers"
     job = weir.start_script(script, "--state-dir", "state")
     wait_until(lambda: db.count("t") > 500, "later rows to pass it", watch=[job])
@@ -123,7 +135,7 @@ def test_a_swap_with_no_value_between_is_made_only_where_nothing_is_lost(weir, d
 
 def test_a_child_waits_for_its_parent(weir, db):
     db.execute("CREATE TABLE t (id INT PRIMARY KEY, v INT, FOREIGN KEY (v) REFERENCES t (id))")
-    script = numbers(400) + sink(
+    script = ids(400) + sink(
         db, "id INT, v INT, PRIMARY KEY (id) NOT ENFORCED", options={"sink.buffer-flush.max-rows": 50}
     )
     weir.run(script + "INSERT INTO sink SELECT n, CASE WHEN n < 400 THEN n + 1 END FROM numbers", "-p", "4")

@@ -31,7 +31,8 @@ def test_all_problems_are_reported_at_once_and_each_once(weir, source, target):
         + create_table("misfit", "id INT, w INT", jdbc_options(target, "u"))
         + scan(source, "id DATE, x INT")
         + sink(target)
-        + "INSERT INTO sink SELECT * FROM typos;\nSELEC 1;\nINSERT INTO misfit SELECT nothing FROM closed;\nSELECT * FROM src;\n"
+        + "INSERT INTO sink SELECT * FROM typos;\nSELEC 1;\n"
+        + "INSERT INTO misfit SELECT nothing FROM closed;\nSELECT * FROM src;\n"
         + insert("1, 'a'")
     )
     stderr = weir.call("check", weir.script(script), status=2, env={"SECRET": "hunter2"}).stderr

@@ -3,8 +3,9 @@
 import os
 import signal
 
+from generated import ids
 from harness import wait_until
-from sinks import QUICK_RECOVERY, end_sessions, insert, is_mysql, numbers, rejection, sink, tables
+from sinks import QUICK_RECOVERY, end_sessions, insert, is_mysql, rejection, sink, tables
 
 TABLE = "CREATE TABLE t (id INT, v VARCHAR(5))"
 COLUMNS = "id INT, v STRING"
@@ -12,7 +13,7 @@ COLUMNS = "id INT, v STRING"
 
 def test_each_row_arrives_once_whatever_is_killed(weir, db):
     db.execute(TABLE)
-    script = QUICK_RECOVERY + numbers(20_000, rate=5000) + sink(db, COLUMNS, options={"sink.buffer-flush.max-rows": 25})
+    script = QUICK_RECOVERY + ids(20_000, rate=5000) + sink(db, COLUMNS, options={"sink.buffer-flush.max-rows": 25})
     script += "INSERT INTO sink SELECT n, 'a' FROM numbers;" + insert("0, 'last'")
 
     def start(parallelism):
@@ -38,7 +39,7 @@ def test_each_row_arrives_once_whatever_is_killed(weir, db):
 
 def test_a_refused_row_waits_in_the_checkpoint_until_the_table_takes_it(weir, db):
     db.execute(TABLE)
-    script = numbers(900) + sink(db, COLUMNS, options={"sink.buffer-flush.max-rows": 100})
+    script = ids(900) + sink(db, COLUMNS, options={"sink.buffer-flush.max-rows": 100})
     script += "INSERT INTO sink SELECT n, CASE WHEN n = 450 THEN 'too long' ELSE 'a' END FROM numbers"
     assert "refuses the row with id=450" in weir.run(script, "--state-dir", "state", status=1).stderr
     db.execute("ALTER TABLE t " + ("MODIFY v TEXT" if is_mysql(db) else "ALTER v TYPE text"))
@@ -51,7 +52,7 @@ def test_a_refused_row_waits_in_the_checkpoint_until_the_table_takes_it(weir, db
 
 def test_rows_come_without_periodic_checkpoints(weir, db):
     db.execute(TABLE)
-    script = "SET 'execution.checkpointing.interval' = '1h';" + numbers(10**8, rate=100) + sink(db, COLUMNS)
+    script = "SET 'execution.checkpointing.interval' = '1h';" + ids(10**8, rate=100) + sink(db, COLUMNS)
     job = weir.start_script(script + "INSERT INTO sink SELECT n, 'a' FROM numbers")
     wait_until(lambda: db.count("t"), "some rows", watch=[job])
     assert job.stop() == 0

@@ -1,4 +1,4 @@
-"""The jdbc source gives each row once, however the table is split, and pushes down only what cannot change the result."""
+"""The jdbc source gives each row once, however it is split, and pushes down only what cannot change the result."""
 
 import random
 

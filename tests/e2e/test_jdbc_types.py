@@ -1,8 +1,12 @@
 """Values arrive as they are, by every write path, or are refused by name."""
 
+import random
+import re
+
 import pytest
 
-from sinks import BULK, both_connectors, insert, quoted, sink
+from harness import wait_until_equal
+from sinks import BULK, both_connectors, follow, insert, quoted, sink
 
 SETUP = """
     CREATE TYPE mood AS ENUM ('low', 'high');
@@ -163,3 +167,63 @@ def test_keys_that_the_target_holds_equal(
     script += insert(f"{cast(first, declared)}, 1", f"{cast(second, declared)}, 2")
     assert reason in weir.run(script, status=1).stderr
     assert target.count("t WHERE v = 2") == 0
+
+
+def test_binary_copy_stores_what_text_does(weir, target):
+    decimals = {
+        f"DECIMAL({p}, {s})": "numeric"
+        for p, s in [(1, 0), (5, 1), (9, 2), (18, 3), (20, 4), (38, 0), (38, 17), (38, 38)]
+    }
+    types = {"BOOLEAN": "bool", "TINYINT": "int2", "SMALLINT": "int2", "INT": "int4", "BIGINT": "int8", "FLOAT": "real"}
+    types |= {
+        "DOUBLE": "float8",
+        "CHAR(2)": "char(3)",
+        "STRING": "text",
+        "BYTES": "bytea",
+        "DATE": "date",
+        "TIME(6)": "time",
+    }
+    types |= {"TIMESTAMP(6)": "timestamptz", "TIMESTAMP(3)": "timestamp", "TIMESTAMP_LTZ(6)": "timestamp", **decimals}
+    dice = random.Random(5)
+
+    def value(declared):
+        if declared in decimals:
+            precision, scale = map(int, re.findall(r"\d+", declared))
+            digits = dice.choice([0, 1, 10**precision - 1, dice.randrange(10 ** dice.randint(1, precision))])
+            return f"{dice.choice('+-')}{digits}E-{scale}"
+        day, time = dice.choice(["0000-01-02", "1969-12-31", "2000-01-01", "9999-12-30"]), "23:59:59.999999"
+        texts = {
+            "bool": "true",
+            "int2": "-128",
+            "int4": "-2147483648",
+            "int8": "9223372036854775807",
+            "date": day,
+            "time": time,
+        }
+        texts |= {"real": dice.choice(["-0.0", "NaN", "1E-45"]), "float8": dice.choice(["-Infinity", "0.1"])}
+        return f"{day} {time}" if "TIMESTAMP" in declared else texts.get(types[declared], dice.choice(["", "\t水"]))
+
+    rows = [
+        ", ".join(cast(value(declared) if dice.random() < 0.9 else None, declared) for declared in types)
+        for _ in range(BULK)
+    ]
+    stored = ", ".join(f"c{n} {name}" for n, name in enumerate(types.values()))
+    target.execute(f"CREATE TABLE t ({stored}, is_binary bool DEFAULT (current_query() LIKE '%binary%'))")
+    for connector in ("jdbc", "gbase8c"):
+        declaration = sink(target, ", ".join(f"c{n} {name}" for n, name in enumerate(types)), connector)
+        weir.run("SET 'table.local-time-zone' = 'Asia/Kolkata';" + declaration + insert(*rows))
+    texts = ", ".join(f"c{n}::text" for n in range(len(types)))
+    binary, text = (target.query(f"SELECT {texts} FROM t WHERE {test} is_binary ORDER BY ctid") for test in ("", "NOT"))
+    assert len(binary) == BULK
+    assert binary == text
+
+
+def test_a_column_whose_type_changes_under_a_job_is_not_misread(weir, source, target):
+    source.execute("CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (0, 0)")
+    target.execute("CREATE TABLE t (id int PRIMARY KEY, v int)")
+    columns = "id INT, v INT, PRIMARY KEY (id) NOT ENFORCED"
+    job = weir.start_script(sink(target, columns) + follow(source, columns))
+    wait_until_equal(source, target, "t", watch=[job])
+    target.execute("ALTER TABLE t ALTER v TYPE real")
+    source.execute("INSERT INTO t SELECT seq, seq FROM seq_1_to_5000")
+    wait_until_equal(source, target, "t", watch=[job])

@@ -6,15 +6,17 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg2
+import pymysql
 import pytest
 
+from generated import ids
 from harness import create_table, wait_until
 from sinks import (
     QUICK_RECOVERY,
     end_sessions,
     fill,
     is_mysql,
-    numbers,
     rejection,
     scan,
     sessions,
@@ -40,11 +42,14 @@ def contents(db):
 def overwrite(db, count, value="'new'", key=", PRIMARY KEY (id)", rate=10_000_000):
     declared = sink(db, ID_AND_TEXT if key else "id INT, v STRING")
     settings = QUICK_RECOVERY + "SET 'execution.runtime-mode' = 'batch'; SET 'parallelism.default' = '4';"
-    return settings + numbers(count, rate) + declared + f"INSERT OVERWRITE sink SELECT n, {value} FROM numbers;"
+    return settings + ids(count, rate) + declared + f"INSERT OVERWRITE sink SELECT n, {value} FROM numbers;"
 
 
 def staged(db):
-    return sum(db.count(name) for name in tables(db) if name.startswith("weir_stage_"))
+    try:
+        return sum(db.count(name) for name in tables(db) if name.startswith("weir_stage_"))
+    except (pymysql.ProgrammingError, psycopg2.errors.UndefinedTable):  # a new attempt has just dropped it
+        return 0
 
 
 @contextlib.contextmanager

@@ -6,9 +6,10 @@ import subprocess
 
 import pytest
 
+from generated import ids
 from harness import Cluster, create_table, jdbc_options, wait_until
 from harness.weir import ROOT
-from sinks import QUICK_RECOVERY, fill, insert, numbers, scan, sink
+from sinks import QUICK_RECOVERY, fill, insert, scan, sink
 from sources import ID_AND_TEXT
 
 
@@ -36,7 +37,7 @@ def tracer(tmp_path):
 
 def traced(options=None):
     table = create_table("sink", "n INT", {"connector": "tracer", "path": "trace"}, options or {})
-    return QUICK_RECOVERY + numbers(400) + table + "INSERT INTO sink SELECT * FROM numbers"
+    return QUICK_RECOVERY + ids(400) + table + "INSERT INTO sink SELECT * FROM numbers"
 
 
 def trace(weir):

@@ -51,6 +51,20 @@ def test_a_table_stays_aligned_when_rows_come_in_many_batches(weir):
     assert set(map(len, lines)) == {len("| 120 |")}
 
 
+@pytest.mark.parametrize(
+    ("query", "count"),
+    [
+        ("SELECT * FROM numbers LIMIT 0", 0),
+        ("SELECT * FROM numbers WHERE n % 2 = 0 LIMIT 4100", 4100),
+        ("SELECT * FROM numbers FETCH FIRST 20000 ROWS ONLY", 9000),
+        ("SELECT n + 1 FROM (SELECT * FROM numbers LIMIT 7) WHERE n > 0 LIMIT 9", 7),
+    ],
+)
+def test_limit_counts_the_rows_of_all_readers(weir, query, count):
+    rows = weir.run(numbers(9000) + query, "-p", "3").rows()
+    assert len(rows) == len({n for (n,) in rows}) == count
+
+
 def test_a_script_saved_on_windows(weir):
     assert weir.run("\ufeff-- a note\r\n\r\nselect 1\r\n  AS one;\r\n").rows() == [["1"]]
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import Cluster
+from harness import Cluster, jdbc_options
 from harness.weir import ROOT
 
 # Each folder in tests/fixtures, and the last number that its suspended job had printed.
@@ -40,3 +40,13 @@ def test_an_unreadable_checkpoint_fails_its_job_and_stays(weir, place, byte, mes
     cluster.start_jobmanager()
     assert message in cluster.wait_for_state("suspended", "FAILED")["error"]
     assert checkpoint.read_bytes() == contents
+
+
+@pytest.mark.parametrize(("name", "expected"), [("appends", range(3, 8003)), ("held", range(1, 9001))])
+def test_stored_jdbc_jobs_go_on(weir, target, name, expected):
+    fixture = ROOT / "tests/fixtures/jdbc-state-1" / name
+    shutil.copytree(fixture / "state", weir.directory / "state")
+    target.execute((fixture / "database.sql").read_text())
+    job = weir.call("run", fixture / "job.sql", "--state-dir", "state", env={"URL": jdbc_options(target, "t")["url"]})
+    assert "resumed" in job.stderr
+    assert target.query("SELECT * FROM t ORDER BY id") == [(n, n) for n in expected]

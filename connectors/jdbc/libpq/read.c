@@ -19,13 +19,14 @@ static weir_status bind_field(libpq_session *session, uint32_t field, weir_error
 }
 
 static bool is_uuid(const pg_column *column) {
-    return strcmp(column->base_type, "\"pg_catalog\".\"uuid\"") == 0;
+    return strcmp(column->built_in_type, "uuid") == 0;
 }
 
 /* Whether its text reads back as the same value, and the plain operators follow its index. */
 static bool can_order(const pg_column *column) {
     stored_kind kind = column->type.kind;
-    if (!column->not_null || !column->may_select || strcmp(column->equals, "=") != 0) return false;
+    if (!column->not_null || !column->may_select || column->type.loose || strcmp(column->equals, "=") != 0)
+        return false;
     if (kind == STORED_OTHER) return is_uuid(column);
     return kind == STORED_ENUM ? !column->is_domain : kind != STORED_REAL && kind != STORED_DOUBLE;
 }

@@ -1,6 +1,8 @@
 /* The text of a session's statements. Rows reach them as one array for each column, so the text is the same for any
  * number of rows. None is prepared: a plan made while the table was small would go on scanning it. */
+#include "connectors/jdbc/dialects.h"
 #include "connectors/jdbc/libpq/session.h"
+#include "connectors/postgres/binary.h"
 
 /* Casts go to the type without its length or domain. Those apply when the value is stored, which refuses what a cast
  * would cut. Text goes by way of text[], because not every type has an array type that commas divide. */
@@ -73,13 +75,35 @@ static const char *lookalike_statement(libpq_session *session, const weir_jdbc_s
     return arena_take(&session->base.memory, &sql);
 }
 
+/* Other dialects' binary forms are not known. The check of the types comes second, when COPY has locked the table, and
+ * undoes the COPY by dividing by zero. */
+static const char *copy_statement(libpq_session *session) {
+    jdbc_session *base = &session->base;
+    weir_buffer sql = {0};
+    weir_buffer_printf(&sql, "COPY %s (%s) FROM STDIN", base->table.quoted, jdbc_list_fields(base, base->all));
+    session->copies_binary = base->dialect == &jdbc_postgresql;
+    for (uint32_t i = 0; i < base->schema.count; i++)
+        session->copies_binary &= pg_binary_suits(&base->conversions[i], libpq_column_of(session, i)->built_in_type);
+    if (!session->copies_binary) return arena_take(&base->memory, &sql);
+    weir_buffer_printf(&sql, " (FORMAT binary); SELECT 1 / (count(*) = %u)::int FROM pg_attribute WHERE attrelid = ",
+                       base->schema.count);
+    libpq_quote_text(&sql, weir_bytes_of(base->table.quoted));
+    weir_buffer_append_text(&sql, "::regclass AND (attname::text, atttypid::bigint) IN (VALUES ");
+    for (uint32_t i = 0; i < base->schema.count; i++) {
+        weir_buffer_append_text(&sql, i ? ", (" : "(");
+        libpq_quote_text(&sql, weir_bytes_of(libpq_column_of(session, i)->name));
+        weir_buffer_printf(&sql, ", %s)", libpq_column_of(session, i)->type_id);
+    }
+    weir_buffer_append_byte(&sql, ')');
+    return arena_take(&base->memory, &sql);
+}
+
 static void make_statements(libpq_session *session) {
     jdbc_session *base = &session->base;
     weir_jdbc_statement parts = jdbc_statement_parts(base);
     parts.rows = rows_query(session, base->all);
     parts.match = keys_match(session, base->key, PLAIN_MATCH);
-    session->copy_sql =
-        arena_format(&base->memory, "COPY %s (%s) FROM STDIN", parts.table, jdbc_list_fields(base, base->all));
+    session->copy_sql = copy_statement(session);
     weir_buffer sql = {0};
     (base->key.count ? base->dialect->upsert : weir_jdbc_insert)(&sql, &parts);
     session->upsert_sql = arena_take(&base->memory, &sql);

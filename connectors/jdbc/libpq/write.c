@@ -1,5 +1,6 @@
 /* Sends rows, and finds out what was wrong with those that are refused. */
 #include "connectors/jdbc/libpq/session.h"
+#include "connectors/postgres/binary.h"
 #include "connectors/postgres/encode.h"
 
 /* Small enough that the server is at work on one piece while the next is encoded. */
@@ -68,9 +69,13 @@ weir_status libpq_start_load(jdbc_session *base, fold_rows rows, weir_error *err
     WEIR_TRY(jdbc_check_values(base, rows, session->base.all, err));
     WEIR_TRY(libpq_outcome(session, pg_copy_begin(&session->client, session->copy_sql, err)));
     weir_buffer *lines = &session->encoded;
+    bool binary = session->copies_binary;
     for (uint32_t i = 0; i < rows.count;) {
-        for (lines->size = 0; i < rows.count && lines->size < COPY_PIECE_BYTES; i++)
-            pg_encode_line(lines, session->base.conversions, rows.batch, rows.rows[i]);
+        lines->size = 0;
+        if (binary && i == 0) pg_binary_header(lines);
+        for (; i < rows.count && lines->size < COPY_PIECE_BYTES; i++)
+            (binary ? pg_binary_row : pg_encode_line)(lines, base->conversions, rows.batch, rows.rows[i]);
+        if (binary && i == rows.count) pg_binary_trailer(lines);
         WEIR_TRY(pg_copy_send(&session->client, weir_buffer_view(lines), err));
     }
     return pg_copy_end(&session->client, err);

@@ -7,7 +7,8 @@
 
 enum { ER_CHECK_CONSTRAINT_IN_MYSQL = 3819 };
 
-/* A reader's query lasts as long as the job takes to use its rows. ORDER BY must heed the whole of a long key. */
+/* A reader's query lasts as long as the job takes to use its rows. ORDER BY must heed the whole of a long key, and
+ * MySQL 8 sorts whole rows, in a buffer that grows as needed up to its limit. */
 #define READING_SQL                                                                          \
     "SET %stime_zone = '+00:00', max_sort_length = 32768 /*!50708 , max_execution_time = 0 " \
     "*/; " MYSQL_SCAN_SESSION_SQL
