@@ -38,6 +38,14 @@ class MariaDB(Server):
         self.admin.execute(f"GRANT INSERT, UPDATE, DELETE, CREATE, DROP ON `{database.name}`.* TO {USER}")
         return database
 
+    def restart_with_tls(self) -> Path:
+        """Returns the server's certificate."""
+        certificate = self.make_certificate()
+        self.stop()
+        self.options += [f"--ssl-cert={certificate}", f"--ssl-key={certificate.with_suffix('.key')}"]
+        self.start()
+        return certificate
+
     def client_command(self, database: Database) -> list[str]:
         options = [f"--socket={self.directory}/socket", f"--user={self._admin_user}", "--default-character-set=utf8mb4"]
         return ["mariadb", "--no-defaults", *options, f"--database={database.name}"]

@@ -113,10 +113,7 @@ def test_a_server_that_does_not_log_the_table(weir, option, cause, remedy):
 
 def test_tls(weir):
     with MariaDB() as server:
-        certificate = server.make_certificate()
-        server.stop()
-        server.options += [f"--ssl-cert={certificate}", f"--ssl-key={certificate.with_suffix('.key')}"]
-        server.start()
+        certificate = server.restart_with_tls()
         source = server.create_database()
         source.execute(f"ALTER USER weir REQUIRE SSL; {TABLE}; INSERT INTO t VALUES (1, 'a')")
         untrusted = query(source, options={"jdbc.properties.sslMode": "VERIFY_IDENTITY"})

@@ -55,10 +55,7 @@ def test_a_demand_for_tls_never_falls_back(weir, source, demand):
 
 def test_tls_is_used_where_the_server_has_it_and_verified_on_demand(weir):
     with MariaDB() as server:
-        certificate = server.make_certificate()
-        server.stop()
-        server.options += [f"--ssl-cert={certificate}", f"--ssl-key={certificate.with_suffix('.key')}"]
-        server.start()
+        certificate = server.restart_with_tls()
         my = server.create_writable_database()
         my.execute(f"ALTER USER weir REQUIRE SSL; {TABLE}")
 
