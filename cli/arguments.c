@@ -8,7 +8,7 @@
 #include "common/suggest.h"
 #include "weir/connector.h"
 
-#define COMMON_FLAGS (FLAG_BIT(FLAG_PLUGIN_DIR) | FLAG_BIT(FLAG_SETTING) | FLAG_BIT(FLAG_CONFIG) | FLAG_BIT(FLAG_HELP))
+#define COMMON_FLAGS (FLAG_BIT(FLAG_KEY_FILE) | FLAG_BIT(FLAG_PLUGIN_DIR) | FLAG_BIT(FLAG_SETTING) | FLAG_BIT(FLAG_CONFIG) | FLAG_BIT(FLAG_HELP))
 /* getopt's value for a flag with no letter. */
 #define FIRST_LONG_ONLY 256
 
@@ -37,9 +37,9 @@ static const struct {
     [FLAG_CONFIG] = {0, "config", "FILE", .doc = "A YAML file of settings. -D overrides it."},
     [FLAG_HELP] = {'h', "help", NULL, .doc = "Show this help."},
     [FLAG_PARENT] = {.name = "parent", .value = "PID"},
-    [FLAG_FROM_SAVEPOINT] = {'s', "from-savepoint", "PATH", .lacks = "savepoints"},
-    [FLAG_STATE_URL] = {0, "state-url", "URL", .lacks = "state in PostgreSQL"},
-    [FLAG_KEY_FILE] = {0, "key-file", "FILE", .lacks = "encryption"},
+    [FLAG_FROM_SAVEPOINT] = {'s', "from-savepoint", "PATH", .doc = "Go on from this savepoint. Repeat it for each job of the script."},
+    [FLAG_STATE_URL] = {0, "state-url", "URL", .doc = "Keep them in postgresql://user@host/database, which allows standbys."},
+    [FLAG_KEY_FILE] = {0, "key-file", "FILE", .doc = "The cluster's key, from `weir keygen` (default: $WEIR_KEY_FILE)."},
     [FLAG_DEFAULTS] = {0, "defaults", "FILE", .lacks = "catalogs"},
 };
 
@@ -84,6 +84,7 @@ static weir_status take_flag(const command *c, flag f, arguments *out, weir_opti
     if (optarg && !*optarg) return weir_fail(err, WEIR_INVALID, "--%s needs %s", flags[f].name, flags[f].value);
     out->values[f] = optarg ? optarg : "";
     if (f == FLAG_PLUGIN_DIR) *WEIR_PUSH(out->plugin_dirs, out->plugin_dir_count) = out->values[f];
+    if (f == FLAG_FROM_SAVEPOINT) *WEIR_PUSH(out->savepoints, out->savepoint_count) = out->values[f];
     return f == FLAG_SETTING ? take_setting(out->values[f], defined, err) : WEIR_OK;
 }
 
@@ -109,13 +110,23 @@ static weir_status take_flags(const command *c, int argc, char **argv, arguments
     return WEIR_OK;
 }
 
-static weir_status take_operand(const command *c, int count, char **words, arguments *out, weir_error *err) {
-    int wanted = c->operand != NULL;
+static weir_status take_operands(const command *c, int count, char **words, arguments *out, weir_error *err) {
+    const char *second = c->operand ? strchr(c->operand, ' ') : NULL;
+    int wanted = (c->operand != NULL) + (second != NULL);
     if (!count && c->operand && *c->operand != '[')
-        return weir_fail(err, WEIR_INVALID, "`weir %s` needs a %s", c->name, c->operand);
+        return weir_fail(err, WEIR_INVALID, "`weir %s` needs a %.*s", c->name, (int)strcspn(c->operand, " "), c->operand);
+    if (count == 1 && second && second[1] != '[') return weir_fail(err, WEIR_INVALID, "`weir %s` needs %s", c->name, c->operand);
     if (count > wanted) return weir_fail(err, WEIR_INVALID, "unexpected argument '%s'", words[wanted]);
     out->operand = count ? words[0] : NULL;
+    out->second_operand = count > 1 ? words[1] : NULL;
     return WEIR_OK;
+}
+
+static weir_status take_key(arguments *out, weir_error *err) {
+    const char *path = out->values[FLAG_KEY_FILE] ? out->values[FLAG_KEY_FILE] : getenv("WEIR_KEY_FILE");
+    if (!path || !*path) return WEIR_OK;
+    out->key = weir_alloc(1, sizeof *out->key);
+    return cluster_key_read(path, out->key, err);
 }
 
 static weir_status take_output(arguments *out, weir_error *err) {
@@ -137,13 +148,14 @@ static weir_status take_settings(arguments *out, const weir_options *defined, we
 }
 
 weir_status arguments_parse(const command *c, int argc, char **argv, arguments *out, weir_error *err) {
-    *out = (arguments){.settings = {.table = settings_table}};
+    *out = (arguments){.argv = argv, .settings = {.table = settings_table}};
     weir_options defined = {0};
-    weir_status status = take_flags(c, argc, argv, out, &defined, err);
+    weir_status status = take_flags(c, argc - 1, argv + 1, out, &defined, err);
     bool goes_on = status == WEIR_OK && !out->values[FLAG_HELP];
-    if (goes_on) status = take_operand(c, argc - optind, argv + optind, out, err);
+    if (goes_on) status = take_operands(c, argc - 1 - optind, argv + 1 + optind, out, err);
     if (goes_on && status == WEIR_OK) status = take_output(out, err);
     if (goes_on && status == WEIR_OK) status = take_settings(out, &defined, err);
+    if (goes_on && status == WEIR_OK && !c->makes_key) status = take_key(out, err);
     options_free(&defined);
     return status == WEIR_OK ? WEIR_OK : with_help_hint(c, err);
 }
@@ -151,6 +163,8 @@ weir_status arguments_parse(const command *c, int argc, char **argv, arguments *
 void arguments_free(arguments *args) {
     options_free(&args->settings);
     free(args->plugin_dirs);
+    free(args->savepoints);
+    free(args->key);
 }
 
 void arguments_print_help(const command *c) {
@@ -184,9 +198,9 @@ weir_status arguments_jobmanagers(const arguments *args, address **out, uint32_t
 weir_status arguments_listen(const arguments *args, const char *fallback, address *out, weir_error *err) {
     WEIR_TRY(address_parse(args->values[FLAG_LISTEN] ? args->values[FLAG_LISTEN] : fallback, out, err));
     WEIR_TRY(address_resolve(out, err));
-    if (address_is_loopback(out) || args->values[FLAG_INSECURE]) return WEIR_OK;
+    if (address_is_loopback(out) || args->key || args->values[FLAG_INSECURE]) return WEIR_OK;
     weir_error_set(err, (weir_sql_pos){0}, "cannot listen on %s: whoever reaches it could run jobs and read their rows",
                    address_format(out).text);
-    weir_hint(err, "Listen on 127.0.0.1, or add --insecure on a network that you trust.");
+    weir_hint(err, "Add --key-file with a key from `weir keygen`, or --insecure on a network that you trust.");
     return WEIR_INVALID;
 }

@@ -3,6 +3,7 @@
 #define CLI_ARGUMENTS_H
 
 #include "common/address.h"
+#include "common/cluster_key.h"
 #include "common/settings.h"
 
 enum { EXIT_DONE, EXIT_FAILED, EXIT_REJECTED };
@@ -11,24 +12,24 @@ typedef enum {
     FLAG_JOBMANAGER,
     FLAG_TASKMANAGERS,
     FLAG_STATE_DIR,
+    FLAG_STATE_URL,
     FLAG_LISTEN,
     FLAG_REST,
     FLAG_ADVERTISE,
     FLAG_INSECURE,
     FLAG_SLOTS,
     FLAG_DETACH,
+    FLAG_FROM_SAVEPOINT,
     FLAG_PARALLELISM,
     FLAG_INIT,
     FLAG_OUTPUT,
+    FLAG_KEY_FILE,
     FLAG_PLUGIN_DIR,
     FLAG_SETTING,
     FLAG_CONFIG,
     FLAG_HELP,
     FLAG_PARENT,
-    /* Known, so that they are refused by name. */
-    FLAG_FROM_SAVEPOINT,
-    FLAG_STATE_URL,
-    FLAG_KEY_FILE,
+    /* Known, so that it is refused by name. */
     FLAG_DEFAULTS,
     FLAG_COUNT,
 } flag;
@@ -39,21 +40,24 @@ typedef enum { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_CSV } output_format;
 
 typedef struct {
     const char *values[FLAG_COUNT]; /* NULL if not given, and "" for a switch that is */
-    const char *operand;
-    const char **plugin_dirs; /* the flag may be repeated */
-    uint32_t plugin_dir_count;
+    const char *operand, *second_operand;
+    const char **plugin_dirs, **savepoints; /* their flags may be repeated */
+    uint32_t plugin_dir_count, savepoint_count;
+    cluster_key *key; /* or NULL */
+    char **argv; /* the program's own */
     weir_options settings; /* --config, then -D, then -p */
     output_format output;
 } arguments;
 
 typedef struct {
-    const char *name, *operand, *summary; /* operand is NULL if it takes none, and in brackets if it may be left out */
-    const char *details;
-    unsigned flags; /* besides --plugin-dir, -D, --config and --help */
+    const char *name, *summary, *details;
+    const char *operand; /* NULL, or one or two words. One in brackets may be left out. */
+    unsigned flags; /* besides --key-file, --plugin-dir, -D, --config and --help */
+    bool makes_key; /* so --key-file is not read */
     int (*run)(const arguments *args);
 } command;
 
-/* argv[0] is the command's name. Free out either way. */
+/* argv[1] is the command's name. Free out either way. */
 weir_status arguments_parse(const command *c, int argc, char **argv, arguments *out, weir_error *err);
 void arguments_free(arguments *args);
 void arguments_print_help(const command *c);
@@ -62,7 +66,7 @@ void arguments_print_help(const command *c);
 weir_status arguments_count(const arguments *args, flag f, uint32_t most, uint32_t *out, weir_error *err);
 /* From -m, else WEIR_JOBMANAGER, else the default. The caller frees *out. */
 weir_status arguments_jobmanagers(const arguments *args, address **out, uint32_t *count, weir_error *err);
-/* --listen, resolved. Beyond loopback it needs --insecure. */
+/* --listen, resolved. Beyond loopback it needs a key or --insecure. */
 weir_status arguments_listen(const arguments *args, const char *fallback, address *out, weir_error *err);
 
 #define DEFAULT_JOBMANAGER "127.0.0.1:6123"

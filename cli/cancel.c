@@ -1,34 +1,28 @@
-#include "cli/client.h"
 #include "cli/commands.h"
-#include "cli/status_format.h"
+#include "cli/job_session.h"
 
-static int cancel_job(client *c, void *data) {
-    const arguments *args = data;
+static int cancel_job(const job_session *s) {
     weir_error err;
-    unique_id id;
-    weir_status found = client_find_job(c, args->operand, &id, &err);
-    if (found != WEIR_OK) return process_fail(&err, found == WEIR_INVALID ? EXIT_REJECTED : EXIT_FAILED);
-    if (client_cancel(c, &id, &err) != WEIR_OK) return process_fail(&err, EXIT_FAILED);
-
-    const job_status *job = client_status(c, &id);
-    if (args->output != OUTPUT_TABLE) status_print_one(job, args->output);
-    if (job->state == JOB_CANCELED) {
-        log_write(LOG_PROGRESS, "job %s is cancelled", id.text);
+    if (client_end_job(s->client, &s->id, END_CANCEL, &err) != WEIR_OK) return process_fail(&err, EXIT_FAILED);
+    job_session_report(s);
+    job_state state = job_session_status(s)->state;
+    if (state == JOB_CANCELED) {
+        log_write(LOG_PROGRESS, "job %s is cancelled", s->id.text);
         return EXIT_DONE;
     }
-    log_write(LOG_ERROR, "cannot cancel job %s: it has ended as %s", id.text, job_state_name(job->state));
+    log_write(LOG_ERROR, "cannot cancel job %s: it has ended as %s", s->id.text, job_state_name(state));
     return EXIT_FAILED;
 }
 
 static int cancel(const arguments *args) {
-    return client_session(args, cancel_job, (void *)args);
+    return job_session_run(args, cancel_job, NULL);
 }
 
 const command cancel_command = {
     .name = "cancel",
     .operand = "JOB",
     .summary = "Cancel a job, and wait until it has ended.",
-    .details = "JOB is an id, the start of one, or a name.\n",
+    .details = JOB_OPERAND_HELP,
     .flags = FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_OUTPUT),
     .run = cancel,
 };

@@ -93,13 +93,14 @@ static char **make_arguments(arena *memory, const address *jobmanager, uint32_t 
                      arena_format(memory, "%u", slots),
                      arena_format(memory, "--parent=%d", getpid())};
     char **all =
-        arena_alloc(memory, WEIR_COUNT(fixed) + WEIR_COUNT(passed_on) + args->plugin_dir_count + 1, sizeof *all);
+        arena_alloc(memory, WEIR_COUNT(fixed) + WEIR_COUNT(passed_on) + args->plugin_dir_count + 2, sizeof *all);
     char **next = (char **)memcpy(all, fixed, sizeof fixed) + WEIR_COUNT(fixed);
     for (size_t i = 0; i < WEIR_COUNT(passed_on); i++)
         if (weir_option_given(settings, passed_on[i]))
             *next++ = arena_format(memory, "-D%s=%s", passed_on[i], weir_option_text(settings, passed_on[i]));
     for (uint32_t i = 0; i < args->plugin_dir_count; i++)
         *next++ = arena_format(memory, "--plugin-dir=%s", args->plugin_dirs[i]);
+    if (args->values[FLAG_KEY_FILE]) *next = arena_format(memory, "--key-file=%s", args->values[FLAG_KEY_FILE]);
     return all;
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct children children;
 
-/* They load the plugins of args. Free *out whether or not this succeeds. */
+/* They take the plugins and the key of args. Free *out whether or not this succeeds. */
 weir_status children_start(process *p, const address *jobmanager, uint32_t count, uint32_t slots_each,
                            const weir_options *settings, const arguments *args, children **out, weir_error *err);
 /* How many have died so far. */

@@ -1,9 +1,5 @@
 #include "cli/client.h"
 
-#include <strings.h>
-
-#include "common/suggest.h"
-
 static job_status *find_status(const client *c, const unique_id *id) {
     for (uint32_t i = 0; i < c->job_count; i++)
         if (id_equal(&c->jobs[i].id, id)) return &c->jobs[i];
@@ -60,12 +56,12 @@ static void on_found(void *owner, const leader *l) {
     connection_set_events(l->connection, &events, c);
 }
 
-weir_status client_connect(client *c, process *p, const address *addresses, uint32_t count,
-                           const weir_options *settings, weir_error *err) {
-    *c = (client){.process = p, .timeout_ms = weir_option_int(settings, "client.timeout")};
-    discovery *d = discovery_start(p->transport, addresses, count, on_found, c);
-    for (int64_t deadline_ms = weir_clock_ms() + c->timeout_ms; !c->leader.connection && weir_clock_ms() < deadline_ms;)
-        process_turn(p);
+static weir_status find_leader(client *c, bool until_signal, weir_error *err) {
+    const address *addresses = c->addresses;
+    uint32_t count = c->address_count;
+    discovery *d = discovery_start(c->process->transport, addresses, count, on_found, c);
+    for (int64_t deadline_ms = weir_clock_ms() + c->timeout_ms; !c->leader.connection && weir_clock_ms() < deadline_ms && !(until_signal && c->process->signals);)
+        process_turn(c->process);
     weir_status status = WEIR_OK;
     if (!c->leader.connection) {
         status =
@@ -75,6 +71,16 @@ weir_status client_connect(client *c, process *p, const address *addresses, uint
     }
     discovery_free(d);
     return status;
+}
+
+weir_status client_connect(client *c, process *p, const address *addresses, uint32_t count,
+                           const weir_options *settings, weir_error *err) {
+    *c = (client){.process = p, .addresses = addresses, .address_count = count, .timeout_ms = weir_option_int(settings, "client.timeout")};
+    return find_leader(c, false, err);
+}
+
+weir_status client_reconnect(client *c, weir_error *err) {
+    return find_leader(c, true, err);
 }
 
 int client_session(const arguments *args, int (*use)(client *c, void *data), void *data) {
@@ -87,7 +93,7 @@ int client_session(const arguments *args, int (*use)(client *c, void *data), voi
     }
     process p;
     client c;
-    process_open(&p);
+    process_open(&p, args->key);
     bool connected = client_connect(&c, &p, addresses, count, &args->settings, &err) == WEIR_OK;
     int exit_status = connected ? use(&c, data) : process_fail(&err, EXIT_FAILED);
     client_close(&c);
@@ -105,7 +111,12 @@ void client_close(client *c) {
 
 weir_status client_turn(client *c, weir_error *err) {
     if (c->leader.connection) {
+        int64_t before_ms = weir_clock_ms();
         process_turn(c->process);
+        int64_t now_ms = weir_clock_ms();
+        if (now_ms - before_ms > 2 * TRANSPORT_PING_MS) c->awake_ms = now_ms;
+        int64_t silence_ms = c->leader.connection ? WEIR_MIN(connection_silence_ms(c->leader.connection), now_ms - c->awake_ms) : 0;
+        if (silence_ms > c->timeout_ms + TRANSPORT_PING_MS) on_closed(c, c->leader.connection, "it does not answer");
         return WEIR_OK;
     }
     weir_error_set(err, (weir_sql_pos){0}, "lost the JobManager at %s: %s", address_format(&c->leader.address).text,
@@ -119,85 +130,56 @@ void client_send(client *c, message m) {
     if (c->leader.connection) connection_send(c->leader.connection, &m);
 }
 
-static weir_status take_refusal(const client *c, weir_error *err) {
+weir_status client_take_refusal(client *c, weir_error *err) {
     if (!c->answered || c->answer.type != MESSAGE_REFUSED) return WEIR_OK;
+    c->answered = false;
     unpack_error(&(unpacker){.input = c->answer.body}, err);
     return WEIR_UNAVAILABLE;
 }
 
-static weir_status await_answer(client *c, weir_error *err) {
-    for (int64_t deadline_ms = weir_clock_ms() + c->timeout_ms; !c->answered;) {
-        if (c->leader.connection && weir_clock_ms() > deadline_ms)
-            on_closed(c, c->leader.connection, "it does not answer");
-        WEIR_TRY(client_turn(c, err));
-    }
-    return take_refusal(c, err);
+weir_status client_ask(client *c, message request, weir_error *err) {
+    c->answered = false;
+    client_send(c, request);
+    while (!c->answered) WEIR_TRY(client_turn(c, err));
+    return client_take_refusal(c, err);
 }
 
-weir_status client_cancel(client *c, const unique_id *id, weir_error *err) {
+weir_status client_end_job(client *c, const unique_id *id, end_request request, weir_error *err) {
     c->answered = false;
-    client_send(c, (message){.type = MESSAGE_END_JOB, .job = *id, .number = END_CANCEL});
+    client_send(c, (message){.type = MESSAGE_END_JOB, .job = *id, .number = request});
     while (!job_state_is_over(client_status(c, id)->state)) {
-        WEIR_TRY(take_refusal(c, err));
+        WEIR_TRY(client_take_refusal(c, err));
         WEIR_TRY(client_turn(c, err));
     }
     return WEIR_OK;
 }
 
-weir_status client_submit(client *c, const graph *g, const char *label, const unique_id *resume, unique_id *id,
-                          weir_error *err) {
+weir_status client_submit(client *c, const client_submission *s, unique_id *id, weir_error *err) {
+    job_status *outdated = find_status(c, &s->resume);
+    if (outdated) *outdated = c->jobs[--c->job_count];
     weir_buffer plan = {0}, body = {0};
-    graph_encode(g, &plan);
-    pack_text(&body, label);
-    pack_bytes(&body, weir_buffer_view(&plan));
-    c->answered = false;
-    client_send(c, (message){.type = MESSAGE_SUBMIT, .job = *resume, .body = weir_buffer_view(&body)});
+    pack_text(&body, s->label ? s->label : "");
+    pack_bytes(&body, s->savepoint);
+    for (uint32_t i = 0; i < s->graph_count; i++) {
+        plan.size = 0;
+        graph_encode(&s->graphs[i], &plan);
+        pack_bytes(&body, weir_buffer_view(&plan));
+    }
+    weir_status status = client_ask(c, (message){.type = MESSAGE_SUBMIT, .job = s->resume, .number = s->parallelism, .body = weir_buffer_view(&body)}, err);
     weir_buffer_free(&body);
     weir_buffer_free(&plan);
-    WEIR_TRY(await_answer(c, err));
+    WEIR_TRY(status);
     *id = c->answer.job;
     return WEIR_OK;
 }
 
 weir_status client_list(client *c, weir_error *err) {
-    c->answered = false;
-    client_send(c, (message){.type = MESSAGE_LIST});
-    WEIR_TRY(await_answer(c, err));
+    WEIR_TRY(client_ask(c, (message){.type = MESSAGE_LIST}, err));
     unpacker in = {.input = c->answer.body};
     for (uint32_t count = unpack_count(&in); count > 0 && !in.failed; count--) take_status(c, &in);
     return unpack_done(&in) ? WEIR_OK : weir_fail(err, WEIR_UNAVAILABLE, "could not read the JobManager's answer");
 }
 
-typedef enum { BY_ID, BY_LIVE_NAME, BY_NAME, BY_PREFIX, WAYS_TO_MATCH } way_to_match;
-
-static bool matches(const job_status *job, const char *wanted, way_to_match way) {
-    if (way == BY_ID) return strcasecmp(job->id.text, wanted) == 0;
-    if (way == BY_PREFIX) return *wanted && strncasecmp(job->id.text, wanted, strlen(wanted)) == 0;
-    return strcmp(job->name, wanted) == 0 && (way == BY_NAME || !job_state_is_over(job->state));
-}
-
-/* A name means the job that runs under it or, if none does, the latest that did. */
-weir_status client_find_job(client *c, const char *wanted, unique_id *id, weir_error *err) {
-    WEIR_TRY(client_list(c, err));
-    for (way_to_match way = 0; way < WAYS_TO_MATCH; way++) {
-        uint32_t found = 0;
-        for (uint32_t i = 0; i < c->job_count; i++) {
-            if (!matches(&c->jobs[i], wanted, way)) continue;
-            *id = c->jobs[i].id;
-            found++;
-        }
-        if (found == 1 || (found && way == BY_NAME)) return WEIR_OK;
-        if (!found) continue;
-        weir_error_set(err, (weir_sql_pos){0}, "'%s' fits %u jobs", wanted, found);
-        weir_hint(err, "Give the job's id, which `weir list` shows.");
-        return WEIR_INVALID;
-    }
-    suggestion nearest = {.wanted = wanted};
-    for (uint32_t i = 0; i < c->job_count; i++) suggest_offer(&nearest, c->jobs[i].name);
-    weir_error_set(err, (weir_sql_pos){0}, "there is no job '%s'", wanted);
-    if (nearest.best)
-        weir_hint(err, "Did you mean '%s'?", nearest.best);
-    else
-        weir_hint(err, "`weir list` shows the jobs. Give an id, the start of one, or a name.");
-    return WEIR_INVALID;
+void client_tell_how_to_resume(const client *c, const unique_id *id) {
+    log_write(LOG_PROGRESS, "to go on once the cause is cured: weir resume %s -m %s", id->text, address_format(&c->leader.address).text);
 }

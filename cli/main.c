@@ -6,8 +6,8 @@
 #include "common/suggest.h"
 
 static const command *const commands[] = {&run_command,        &check_command,      &submit_command,
-                                          &list_command,       &status_command,     &cancel_command,
-                                          &connectors_command, &jobmanager_command, &taskmanager_command};
+                                          &list_command,       &status_command,     &cancel_command, &stop_command, &savepoint_command, &rescale_command, &resume_command,
+                                          &connectors_command, &keygen_command, &jobmanager_command, &taskmanager_command};
 
 static void print_usage(FILE *out) {
     fputs("Weir keeps one database in step with another, from Flink SQL scripts.\n\n"
@@ -15,7 +15,7 @@ static void print_usage(FILE *out) {
           out);
     for (size_t i = 0; i < WEIR_COUNT(commands); i++) {
         const command *c = commands[i];
-        fprintf(out, "  %s %-*s %s\n", c->name, 17 - (int)strlen(c->name), c->operand ? c->operand : "", c->summary);
+        fprintf(out, "  %s %-*s %s\n", c->name, 19 - (int)strlen(c->name), c->operand ? c->operand : "", c->summary);
     }
     fputs("\n`weir COMMAND --help` shows a command's flags, and `weir --version` the version.\n"
           "Exit status: 0 done; 1 a job failed or the cluster could not be reached; 2 the command line or script was "
@@ -57,7 +57,7 @@ int main(int argc, char **argv) {
     }
     suggestion nearest = {.wanted = argv[1]};
     for (size_t i = 0; i < WEIR_COUNT(commands); i++) {
-        if (strcmp(argv[1], commands[i]->name) == 0) return run_command_line(commands[i], argc - 1, argv + 1);
+        if (strcmp(argv[1], commands[i]->name) == 0) return run_command_line(commands[i], argc, argv);
         suggest_offer(&nearest, commands[i]->name);
     }
     weir_error err;

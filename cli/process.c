@@ -4,16 +4,17 @@
 
 #include "common/postbox.h"
 
-void process_open(process *p) {
+void process_open(process *p, const cluster_key *key) {
     /* A large job needs several descriptors per subtask, and the usual soft limit exists only for select(). */
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     *p = (process){0};
     uv_loop_init(&p->loop);
-    p->transport = transport_new(&p->loop);
+    p->transport = transport_new(&p->loop, key);
 }
 
 static void on_signal(uv_signal_t *handle, int number) {

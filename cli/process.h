@@ -15,7 +15,8 @@ typedef struct {
     unsigned signals; /* how many have been caught */
 } process;
 
-void process_open(process *p);
+/* key may be NULL. */
+void process_open(process *p, const cluster_key *key);
 void process_catch_signal(process *p, int number);
 /* SIGINT and SIGTERM. */
 void process_catch_signals(process *p);

@@ -1,18 +1,17 @@
 #include "cli/resumption.h"
 
-static void free_records(job_record *records, size_t count) {
-    for (size_t i = 0; i < count; i++) record_free(&records[i]);
-    free(records);
-}
-
 static bool may_drop_state(const script_job *jobs, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         if (weir_option_bool(&jobs[i].graph->settings, "execution.state-recovery.ignore-unclaimed-state")) return true;
     return false;
 }
 
-static weir_status match_one(store *s, const job_record *record, script_job *jobs, uint32_t count, weir_error *err) {
+static weir_status match_one(storage *s, const job_record *record, script_job *jobs, uint32_t count, weir_error *err) {
     const job_status *stored = &record->status;
+    if (!stored->admitted) {
+        *err = stored->failure;
+        return WEIR_INVALID;
+    }
     for (script_job *job = jobs; job < jobs + count; job++) {
         if (strcmp(job->label, record->label) != 0) continue;
         job->resume = stored->id;
@@ -34,20 +33,20 @@ static weir_status match_one(store *s, const job_record *record, script_job *job
     return WEIR_INVALID;
 }
 
-weir_status resumption_match(store *s, script_job *jobs, uint32_t count, weir_error *err) {
+weir_status resumption_match(storage *s, script_job *jobs, uint32_t count, weir_error *err) {
     job_record *records;
     size_t record_count;
     weir_status status = store_read_records(s, &records, &record_count, err);
     for (size_t i = 0; i < record_count && status == WEIR_OK; i++) status = match_one(s, &records[i], jobs, count, err);
-    free_records(records, record_count);
+    store_free_records(records, record_count);
     return status;
 }
 
-weir_status resumption_clear(store *s, weir_error *err) {
+weir_status resumption_clear(storage *s, weir_error *err) {
     job_record *records;
     size_t count;
     weir_status status = store_read_records(s, &records, &count, err);
     for (size_t i = 0; i < count && status == WEIR_OK; i++) status = store_remove_job(s, &records[i].status.id, err);
-    free_records(records, count);
+    store_free_records(records, count);
     return status;
 }

@@ -39,7 +39,10 @@ script_job *runner_make_jobs(const session_jobs *planned) {
 }
 
 void runner_free_jobs(script_job *jobs, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) free(jobs[i].label);
+    for (uint32_t i = 0; i < count; i++) {
+free(jobs[i].label);
+weir_buffer_free(&jobs[i].savepoint);
+}
     free(jobs);
 }
 
@@ -81,6 +84,8 @@ static void tell_failure(const runner *r, const script_job *job, const job_statu
         log_write(LOG_PROGRESS,
                   "job %.8s keeps checkpoint %" PRIu64 ": once the cause is cured, the same command resumes it",
                   status->id.text, status->last_checkpoint);
+    if (!r->plan->owns_cluster && status->admitted && !graph_result(job->graph))
+client_tell_how_to_resume(r->plan->client, &status->id);
 }
 
 static void tell_end(runner *r, script_job *job, const job_status *status) {
@@ -89,6 +94,8 @@ static void tell_end(runner *r, script_job *job, const job_status *status) {
     if (status->state == JOB_FAILED) {
         tell_failure(r, job, status);
         r->failed = true;
+    } else if (status->state == JOB_STOPPED) {
+        log_write(LOG_PROGRESS, "job %.8s was stopped; `weir resume %.8s` goes on with it", id, id);
     } else if (status->state != JOB_FINISHED && !r->winding_down) {
         log_write(LOG_ERROR, "job %.8s was %s", id,
                   status->state == JOB_CANCELED ? "cancelled" : "suspended, because its JobManager stopped");
@@ -120,16 +127,31 @@ static void watch_jobs(runner *r) {
         const job_status *status = is_live(job) ? client_status(r->plan->client, &job->id) : NULL;
         if (!status) continue;
         progress_update(&job->progress, status, has_live_line ? &live : isatty(STDERR_FILENO) ? &unshown : NULL);
-        if (job_state_is_over(status->state)) tell_end(r, job, status);
+        /* One that its JobManager suspended goes on under the next. */
+        bool goes_on = status->state == JOB_SUSPENDED && !r->plan->owns_cluster;
+        if (job_state_is_over(status->state) && !goes_on) tell_end(r, job, status);
     }
     progress_show_live(&live);
     weir_buffer_free(&live);
     weir_buffer_free(&unshown);
 }
 
+/* A standby, or the same JobManager once it is back, goes on with all jobs but queries. err says how it was lost. */
+static bool follow_leader(runner *r, const weir_error *err) {
+    client *c = r->plan->client;
+    if (r->plan->owns_cluster || r->printer) return false;
+    log_write(LOG_WARNING, "%s; looking for the leader", err->message);
+    if (client_reconnect(c, &(weir_error){0}) != WEIR_OK) return false;
+    c->answered = false;
+    for (const script_job *job = r->plan->jobs; job < r->plan->jobs + r->plan->count; job++)
+        if (is_live(job)) client_send(c, (message){.type = MESSAGE_WATCH, .job = job->id});
+    return true;
+}
+
 static void turn(runner *r) {
     weir_error err;
-    if (client_turn(r->plan->client, &err) != WEIR_OK) {
+    bool connected = client_turn(r->plan->client, &err) == WEIR_OK || follow_leader(r, &err);
+    if (!connected || client_take_refusal(r->plan->client, &err) != WEIR_OK) {
         log_error(&err);
         r->failed = r->lost = r->winding_down = true;
         return;
@@ -150,8 +172,12 @@ static bool is_admitted(const runner *r, const script_job *job) {
 
 static bool submit(runner *r, script_job *job) {
     weir_error err;
-    const char *label = r->plan->owns_cluster ? job->label : "";
-    if (client_submit(r->plan->client, job->graph, label, &job->resume, &job->id, &err) != WEIR_OK) {
+    client_submission s = {.graphs = job->graph, .graph_count = 1, .label = r->plan->owns_cluster ? job->label : "", .resume = job->resume};
+    if (!*job->resume.text)
+        s.savepoint = weir_buffer_view(&job->savepoint);
+    else if (job->savepoint.size)
+        log_write(LOG_NOTE, "job %.8s goes on from the state folder, and not from the savepoint", job->resume.text);
+    if (client_submit(r->plan->client, &s, &job->id, &err) != WEIR_OK) {
         log_error(&err);
         r->failed = true;
         return false;
@@ -190,8 +216,9 @@ static void run_insert(runner *r, script_job *job) {
         puts(job->id.text);
         fflush(stdout);
     }
-    if (!job->graph->bounded || !r->plan->owns_cluster || *job->resume.text)
-        log_write(LOG_PROGRESS, "job %s %s: %s", job->id.text, *job->resume.text ? "resumed" : "started",
+    bool goes_on = *job->resume.text || job->savepoint.size;
+    if (!job->graph->bounded || !r->plan->owns_cluster || goes_on)
+        log_write(LOG_PROGRESS, "job %s %s: %s", job->id.text, goes_on ? "resumed" : "started",
                   job->graph->name);
     bool is_last = job == r->plan->jobs + r->plan->count - 1;
     while (job->graph->bounded && !(r->plan->detach && is_last) && is_awaited(r, job)) turn(r);

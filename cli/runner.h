@@ -12,6 +12,7 @@ typedef struct {
     const graph *graph;
     char *label;      /* the same in each run of the script */
     unique_id resume; /* the stored job that it continues, if any */
+    weir_buffer savepoint; /* the file that it starts from otherwise, if any */
     bool skipped;     /* an earlier run finished it */
 
     unique_id id;  /* empty until it is submitted */

@@ -1,4 +1,4 @@
-/* Reads and plans the script of `run`, `submit` and `check`, with --init before it. */
+/* Reads and plans the script that is a command's last operand, with --init before it. */
 #ifndef CLI_SCRIPT_H
 #define CLI_SCRIPT_H
 

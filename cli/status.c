@@ -1,26 +1,26 @@
-#include "cli/client.h"
+#include <stdio.h>
+
 #include "cli/commands.h"
+#include "cli/job_session.h"
 #include "cli/status_format.h"
 
-static int show_job(client *c, void *data) {
-    const arguments *args = data;
-    weir_error err;
-    unique_id id;
-    weir_status found = client_find_job(c, args->operand, &id, &err);
-    if (found != WEIR_OK) return process_fail(&err, found == WEIR_INVALID ? EXIT_REJECTED : EXIT_FAILED);
-    status_print_one(client_status(c, &id), args->output);
+static int show_job(const job_session *s) {
+    const job_status *job = job_session_status(s);
+    status_print_one(job, s->args->output);
+    fflush(stdout);
+    if (s->args->output == OUTPUT_TABLE && job->state == JOB_FAILED && job->last_checkpoint) client_tell_how_to_resume(s->client, &s->id);
     return EXIT_DONE;
 }
 
 static int status(const arguments *args) {
-    return client_session(args, show_job, (void *)args);
+    return job_session_run(args, show_job, NULL);
 }
 
 const command status_command = {
     .name = "status",
     .operand = "JOB",
     .summary = "Show how one job is doing.",
-    .details = "JOB is an id, the start of one, or a name.\n",
+    .details = JOB_OPERAND_HELP,
     .flags = FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_OUTPUT),
     .run = status,
 };

@@ -26,6 +26,7 @@ static json_t *to_json(const job_status *job) {
     json_object_set_new(all, "id", json_string(job->id.text));
     json_object_set_new(all, "name", jsonl_text(weir_bytes_of(job->name)));
     json_object_set_new(all, "state", json_string(job_state_name(job->state)));
+    json_object_set_new(all, "stopped", json_boolean(job->state == JOB_STOPPED));
     json_object_set_new(all, "parallelism", json_integer(job->parallelism));
     json_object_set_new(all, "restarts", json_integer(job->restarts));
     json_object_set_new(all, "checkpoints", checkpoints);
@@ -59,12 +60,16 @@ static void add_time(weir_buffer *out, const char *before, int64_t ms, const cha
     weir_buffer_append_text(out, after);
 }
 
+static const char *remark(const job_status *job) {
+    return job->state == JOB_STOPPED ? "stopped, and can be resumed" : job->metrics.waiting;
+}
+
 static void describe(weir_buffer *out, const job_status *job) {
     int64_t now_ms = weir_wall_clock_ms();
     add_line(out, "id", job->id.text);
     add_line(out, "name", job->name);
     add_line(out, "state", job_state_name(job->state));
-    add_line(out, "", job->metrics.waiting);
+    add_line(out, "", remark(job));
     add_time(out, "submitted    ", now_ms - job->submitted_ms, " ago\n");
     if (job->ended_ms) add_time(out, "ended        ", now_ms - job->ended_ms, " ago\n");
     weir_buffer_printf(out, "parallelism  %u", job->parallelism);
@@ -106,7 +111,7 @@ static void fill_line(arena *memory, weir_bytes *cells, const job_status *job) {
         arena_format(memory, "%u", job->parallelism),
         arena_format(memory, "%u", job->restarts),
         arena_format(memory, "%" PRIu64, job->checkpoints_completed),
-        job->state == JOB_FAILED ? job->failure.message : job->metrics.waiting,
+        job->state == JOB_FAILED ? job->failure.message : remark(job),
     };
     for (int i = 0; i < COLUMNS; i++) cells[i] = weir_bytes_of(texts[i]);
 }

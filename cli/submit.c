@@ -1,21 +1,21 @@
 #include "cli/commands.h"
-#include "cli/runner.h"
+#include "cli/savepoint_files.h"
 #include "cli/script.h"
 
-typedef struct {
-    const arguments *args;
-    session_jobs planned;
-} submission;
-
-static int submit_script(client *c, void *self) {
-    const submission *s = self;
+static int submit_jobs(client *c, void *data) {
+    run_plan *plan = data;
     process_catch_signals(c->process);
-    run_plan plan = {.client = c,
-                     .jobs = runner_make_jobs(&s->planned),
-                     .count = s->planned.count,
-                     .output = s->args->output,
-                     .detach = s->args->values[FLAG_DETACH] != NULL};
-    int exit_status = runner_run(&plan);
+    plan->client = c;
+    return runner_run(plan);
+}
+
+static int submit_script(const arguments *args, const session_jobs *planned) {
+    run_plan plan = {.jobs = runner_make_jobs(planned),
+                     .count = planned->count,
+                     .output = args->output,
+                     .detach = args->values[FLAG_DETACH] != NULL};
+    weir_error err;
+    int exit_status = savepoint_files_assign(args, plan.jobs, plan.count, &err) == WEIR_OK ? client_session(args, submit_jobs, &plan) : process_fail(&err, EXIT_REJECTED);
     runner_free_jobs(plan.jobs, plan.count);
     return exit_status;
 }
@@ -31,10 +31,10 @@ static bool can_detach(const session_jobs *planned) {
 }
 
 static int submit(const arguments *args) {
-    submission s = {.args = args};
-    bool good = script_plan(args, &s.planned) && (!args->values[FLAG_DETACH] || can_detach(&s.planned));
-    int exit_status = good ? client_session(args, submit_script, &s) : EXIT_REJECTED;
-    session_jobs_free(&s.planned);
+    session_jobs planned = {0};
+    bool good = script_plan(args, &planned) && (!args->values[FLAG_DETACH] || can_detach(&planned));
+    int exit_status = good ? submit_script(args, &planned) : EXIT_REJECTED;
+    session_jobs_free(&planned);
     return exit_status;
 }
 
@@ -44,6 +44,6 @@ const command submit_command = {
     .summary = "Run a script on a cluster.",
     .details = "SCRIPT may be - for standard input. A signal ends this command and its queries; INSERTs go on.\n",
     .flags = FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_DETACH) | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_INIT) |
-             FLAG_BIT(FLAG_OUTPUT),
+             FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_FROM_SAVEPOINT),
     .run = submit,
 };

@@ -33,11 +33,18 @@ static weir_status configure(const arguments *args, taskmanager_config *config, 
     return check_advertised(config, err);
 }
 
-static int serve(process *p, const taskmanager_config *config) {
+static void drain(process *p, taskmanager *tm, int64_t timeout_ms) {
+    taskmanager_drain(tm);
+    for (int64_t deadline_ms = weir_clock_ms() + timeout_ms; p->signals < 2 && !taskmanager_is_drained(tm) && weir_clock_ms() < deadline_ms;)
+        process_turn(p);
+}
+
+static int serve(process *p, const taskmanager_config *config, bool drains) {
     taskmanager *tm;
     weir_error err;
     if (taskmanager_start(p->transport, config, &tm, &err) != WEIR_OK) return process_fail(&err, EXIT_FAILED);
     while (!p->signals) process_turn(p);
+    if (drains) drain(p, tm, weir_option_int(config->settings, "task.cancellation.timeout"));
     taskmanager_leave(tm);
     while (!taskmanager_has_left(tm)) process_turn(p);
     taskmanager_free(tm);
@@ -48,14 +55,14 @@ static int run_taskmanager(const arguments *args) {
     const char *parent = args->values[FLAG_PARENT];
     process_configure_log(&args->settings, !parent);
     process p;
-    process_open(&p);
+    process_open(&p, args->key);
     if (!parent) process_catch_signals(&p);
     taskmanager_config config;
     address *jobmanagers = NULL;
     weir_error err;
     int exit_status = EXIT_FAILED;
     if (!parent || children_adopt_self(&p, parent))
-        exit_status = configure(args, &config, &jobmanagers, &err) == WEIR_OK ? serve(&p, &config)
+        exit_status = configure(args, &config, &jobmanagers, &err) == WEIR_OK ? serve(&p, &config, !parent)
                                                                               : process_fail(&err, EXIT_REJECTED);
     process_close(&p);
     free(jobmanagers);
@@ -65,7 +72,8 @@ static int run_taskmanager(const arguments *args) {
 const command taskmanager_command = {
     .name = "taskmanager",
     .summary = "Run a cluster's worker, in the foreground.",
-    .details = "It keeps trying until it finds the JobManager, and listens on a free loopback port by default.\n",
+    .details = "It keeps trying until it finds the JobManager, and listens on a free loopback port by default.\n"
+"SIGINT or SIGTERM moves its jobs elsewhere at a checkpoint; a second one leaves at once.\n",
     .flags = FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_SLOTS) | FLAG_BIT(FLAG_LISTEN) | FLAG_BIT(FLAG_ADVERTISE) |
              FLAG_BIT(FLAG_INSECURE) | FLAG_BIT(FLAG_PARENT),
     .run = run_taskmanager,

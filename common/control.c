@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/log.h"
@@ -20,6 +19,7 @@ struct weir_control {
     dead_letters dead_letters;
     weir_buffer plan;
     problem_listener listener;
+    storage *storage;
     pthread_mutex_t lock; /* guards the rest */
     /* Duplicates, because a library may close its own descriptor and the number may then be anyone's. */
     int *sockets;
@@ -98,6 +98,15 @@ bool weir_keep_checking(const weir_context *context, weir_status status, weir_st
     if (status != WEIR_INVALID || !control->listener.tell) return false;
     control->listener.tell(control->listener.owner, err);
     return true;
+}
+
+void control_confirm_with(weir_control *control, storage *s) {
+    control->storage = s;
+}
+
+weir_status weir_confirm_leadership(const weir_context *context, weir_error *err) {
+    storage *s = context->control->storage;
+    return s && s->calls->confirm ? s->calls->confirm(s, err) : WEIR_OK;
 }
 
 dead_letters *control_dead_letters(weir_control *control) {
@@ -180,18 +189,4 @@ void weir_note(const weir_context *context, const char *format, ...) {
     va_end(arguments);
     log_write(LOG_NOTE, "table \"%s\": %s", context->table->name, weir_buffer_text(&text));
     weir_buffer_free(&text);
-}
-
-static int64_t read_clock_ms(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-int64_t weir_clock_ms(void) {
-    return read_clock_ms(CLOCK_MONOTONIC);
-}
-
-int64_t weir_wall_clock_ms(void) {
-    return read_clock_ms(CLOCK_REALTIME);
 }

@@ -3,6 +3,7 @@
 #define COMMON_CONTROL_H
 
 #include "common/dead_letters.h"
+#include "common/storage.h"
 #include "weir/context.h"
 
 typedef struct weir_control weir_control;
@@ -26,6 +27,8 @@ void control_take_warnings(weir_control *control, weir_buffer *out);
 weir_bytes control_plan(weir_control *control);
 /* From now on weir_keep_checking passes failures to the listener, and lets the check go on. */
 void control_hear_problems(weir_control *control, problem_listener listener);
+/* The storage that weir_confirm_leadership asks, or NULL. */
+void control_confirm_with(weir_control *control, storage *s);
 dead_letters *control_dead_letters(weir_control *control);
 
 #endif

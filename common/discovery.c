@@ -2,7 +2,9 @@
 
 #include "common/postbox.h"
 
-#define RETRY_MS 500
+#define RETRY_MS 250
+/* After a partition, TCP would wait up to minutes before it tried again. */
+#define REDIAL_MS 4000
 
 struct discovery {
     transport *transport;
@@ -37,7 +39,7 @@ static void on_message(void *owner, connection *c, const message *m) {
     l.heartbeat_interval_ms = unpack_int(&in);
     l.heartbeat_timeout_ms = unpack_int(&in);
     if (m->type != MESSAGE_WELCOME || !unpack_done(&in) || l.heartbeat_interval_ms <= 0) {
-        d->problem = "what listens there is not a JobManager";
+        d->problem = m->type == MESSAGE_REFUSED ? "only a standby answers" : "what listens there is not a JobManager";
         connection_close(c);
         return;
     }
@@ -55,7 +57,8 @@ static void dial_all(uv_timer_t *timer) {
     static const connection_events events = {on_message, on_closed};
     discovery *d = timer->data;
     for (uint32_t i = 0; i < d->count; i++) {
-        if (d->connections[i]) continue;
+        if (d->connections[i] && connection_silence_ms(d->connections[i]) < REDIAL_MS) continue;
+        connection_close(d->connections[i]);
         d->connections[i] = transport_dial(d->transport, &d->addresses[i], &events, d);
         connection_send(d->connections[i], &(message){.type = MESSAGE_HELLO});
     }

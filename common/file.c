@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define READ_BYTES 65536
@@ -49,4 +51,50 @@ char *file_absolute_path(const char *path) {
     char *absolute = here ? weir_format("%s/%s", here, path) : weir_strdup(path);
     free(here);
     return absolute;
+}
+
+/* Keeps the errno of the first step that failed. */
+static bool sync_and_close(int fd, bool good_so_far) {
+    if (fd < 0) return false;
+    bool good = good_so_far && fsync(fd) == 0;
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return good;
+}
+
+static bool sync_folder(const char *path) {
+    return sync_and_close(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), true);
+}
+
+bool file_replace(const char *folder, const char *name, const char *draft, weir_bytes head, weir_bytes body) {
+    char *draft_path = weir_format("%s/%s", folder, draft), *path = weir_format("%s/%s", folder, name);
+    unlink(draft_path);
+    int fd = open(draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    bool written = fd >= 0 && file_write_all(fd, head) && file_write_all(fd, body);
+    bool replaced = sync_and_close(fd, written) && rename(draft_path, path) == 0 && sync_folder(folder);
+    int cause = errno;
+    if (!replaced) unlink(draft_path);
+    free(draft_path);
+    free(path);
+    errno = cause;
+    return replaced;
+}
+
+static bool make_folder(const char *path) {
+    if (mkdir(path, S_IRWXU) != 0) return errno == EEXIST;
+    char *parent = weir_format("%s/..", path);
+    bool synced = sync_folder(parent);
+    free(parent);
+    return synced;
+}
+
+bool file_make_folders(const char *path) {
+    if (make_folder(path)) return true;
+    const char *slash = strrchr(path, '/');
+    if (errno != ENOENT || !slash) return false;
+    char *parent = weir_strndup(path, (size_t)(slash - path));
+    bool made = file_make_folders(parent) && make_folder(path);
+    free(parent);
+    return made;
 }

@@ -2,12 +2,16 @@
 
 const char *job_state_name(job_state state) {
     static const char *const names[] = {"INITIALIZING", "CREATED",  "RUNNING", "RESTARTING", "FAILING",
-                                        "CANCELLING",   "FINISHED", "FAILED",  "CANCELED",   "SUSPENDED"};
+                                        "CANCELLING",   "FINISHED", "FAILED",  "CANCELED",   "SUSPENDED", "FINISHED"};
     return names[state];
 }
 
 bool job_state_is_over(job_state state) {
-    return state == JOB_FINISHED || state == JOB_FAILED || state == JOB_CANCELED || state == JOB_SUSPENDED;
+    return state == JOB_FINISHED || job_state_is_resumable(state);
+}
+
+bool job_state_is_resumable(job_state state) {
+    return state == JOB_FAILED || state == JOB_CANCELED || state == JOB_SUSPENDED || state == JOB_STOPPED;
 }
 
 void job_metrics_merge(job_metrics *total, const job_metrics *part) {

@@ -16,6 +16,7 @@ typedef enum {
     JOB_FAILED,
     JOB_CANCELED,
     JOB_SUSPENDED, /* stopped with its process, to be resumed */
+    JOB_STOPPED,   /* by `weir stop`. As in Flink, it shows as FINISHED. */
     JOB_STATES,
 } job_state;
 
@@ -43,6 +44,8 @@ typedef struct {
 
 const char *job_state_name(job_state state);
 bool job_state_is_over(job_state state);
+/* Whether `weir resume` takes it. */
+bool job_state_is_resumable(job_state state);
 /* Adds up counts, and keeps the greatest lag and the first reason to wait. */
 void job_metrics_merge(job_metrics *total, const job_metrics *part);
 void pack_job_metrics(weir_buffer *out, const job_metrics *metrics);

@@ -10,22 +10,29 @@
 typedef enum {
     MESSAGE_PING,    /* the transport's own */
     MESSAGE_HELLO,   /* to a JobManager, first on a connection */
-    MESSAGE_WELCOME, /* its answer. body: heartbeat interval and timeout */
+    MESSAGE_WELCOME, /* its answer. body: heartbeat interval and timeout. A standby answers REFUSED. */
 
     /* Client and JobManager. */
-    MESSAGE_SUBMIT,        /* job: a stored job to resume, or none. body: label, graph */
+    /* job: one to resume, or none. number: a parallelism in place of the graph's, or 0. body: label, savepoint or nothing,
+     * and graphs. A new job has one. To resume, the JobManager chooses among them, or takes the stored one. */
+    MESSAGE_SUBMIT,
     MESSAGE_ACCEPTED,      /* the job's id; its STATUS follows at each change */
-    MESSAGE_REFUSED,       /* body: error */
+    MESSAGE_REFUSED,       /* body: error. job: the one asked about */
     MESSAGE_WARNING,       /* body: lines of text from the connectors' checks */
     MESSAGE_LIST,          /* answered by a LIST whose body is a count and each job's status */
     MESSAGE_STATUS,        /* body: status */
     MESSAGE_END_JOB,       /* number: an end_request. The sender gets the job's STATUS from then on. */
+    MESSAGE_WATCH, /* the same, and nothing else */
+    MESSAGE_RESCALE, /* number: the parallelism. Answered by ACCEPTED, and the job's STATUS follows. */
+    MESSAGE_SAVEPOINT, /* answered in kind. body: the job's setting for the folder, and the file */
     MESSAGE_RESULT,        /* parts: a query's rows, from their TaskManager through the JobManager */
     MESSAGE_RESULT_CREDIT, /* back the same way, for one RESULT. node */
 
     /* TaskManager to JobManager. */
     MESSAGE_REGISTER,          /* body: id, data address, slots. Answered in kind, with no body. */
-    MESSAGE_HEARTBEAT,         /* body: id. On a connection of its own, and echoed. */
+    MESSAGE_HEARTBEAT,         /* body: id. number: the time. On a connection of its own, and echoed. */
+    MESSAGE_LEAVING, /* it wants its jobs moved. Answered in kind. */
+    MESSAGE_OPENED, /* node, subtask: a writer is connected. Answered in kind, if the attempt is still the latest. */
     MESSAGE_DEPLOYED,          /* its tasks exist and can take data */
     MESSAGE_RELEASED,          /* its tasks have all ended */
     MESSAGE_TASK_FAILED,       /* number: weir_status. body: error */
@@ -63,6 +70,7 @@ typedef enum {
     END_AT_CHECKPOINT, /* suspend after a last checkpoint */
     END_NOW,           /* suspend without one */
     END_CANCEL,
+    END_STOP, /* after a last checkpoint, until the user resumes it */
 } end_request;
 
 /* A view: the sender or the transport owns the bytes. */

@@ -44,6 +44,9 @@ const weir_option settings_table[] = {
      .min = 1,
      .max = 1000,
      .doc = "Checkpoints kept per job."},
+    {.key = "execution.checkpointing.savepoint-dir", .old_key = "state.savepoints.dir", .doc = "The client's folder for savepoints."},
+    {.key = "execution.state-recovery.path", .old_key = "execution.savepoint.path", .doc = "A savepoint on the client to start from."},
+    DURATION("high-availability.lease-duration", "5s", 500, "How long a leader may fail to reach --state-url before a standby takes over."),
     {.key = "execution.state-recovery.ignore-unclaimed-state",
      .old_key = "execution.savepoint.ignore-unclaimed-state",
      .type = WEIR_OPTION_BOOLEAN,
@@ -89,7 +92,7 @@ const weir_option settings_table[] = {
 
 /* Flink's keys that have nothing to act on here. The doc says why. */
 static const weir_option without_meaning[] = {
-    {.key = "execution.checkpointing.dir", .old_key = "state.checkpoints.dir", .doc = "checkpoints go to --state-dir"},
+    {.key = "execution.checkpointing.dir", .old_key = "state.checkpoints.dir", .doc = "checkpoints go to --state-dir or --state-url"},
     {.key = "execution.checkpointing.tolerable-failed-checkpoints", .doc = "a failed checkpoint never fails the job"},
     {.key = "execution.checkpointing.externalized-checkpoint-retention", .doc = "unfinished jobs keep their state"},
     {.key = "execution.checkpointing.mode", .doc = "checkpoints are always aligned"},
@@ -99,9 +102,8 @@ static const weir_option without_meaning[] = {
     {.key = "execution.checkpointing.checkpoints-after-tasks-finish.enabled", .doc = "checkpoints always go on"},
     {.key = "execution.checkpointing.incremental", .doc = "there is one way to store state"},
     {.key = "execution.checkpointing.storage", .doc = "there is one way to store state"},
-    {.key = "execution.checkpointing.savepoint-dir",
-     .old_key = "state.savepoints.dir",
-     .doc = "nothing is saved there"},
+    {.key = "high-availability*", .doc = "standbys come from --state-url"},
+    {.key = "execution.state-recovery.claim-mode", .old_key = "execution.savepoint-restore-mode", .doc = "a savepoint is only read"},
     {.key = "state.backend*", .doc = "there is one way to store state"},
     {.key = "state.checkpoint-storage", .doc = "there is one way to store state"},
     {.key = "table.dml-sync", .doc = "a bounded INSERT always ends before the next statement, and others never do"},
@@ -128,19 +130,8 @@ static const weir_option without_meaning[] = {
     {0},
 };
 
-static const weir_option unsupported[] = {
-    {.key = "execution.state-recovery.path", .old_key = "execution.savepoint.path", .doc = "restoring a savepoint"},
-    {0},
-};
-
-static weir_status set_unlisted(const weir_property *property, weir_error *err) {
-    const weir_option *option = options_find(unsupported, property->key);
-    if (option) {
-        weir_error_set(err, property->key_pos, "cannot set '%s': %s is not supported", property->key, option->doc);
-        weir_hint(err, "Remove the setting. A job resumes from its checkpoints in --state-dir.");
-        return WEIR_INVALID;
-    }
-    option = options_find(without_meaning, property->key);
+static void note_unlisted(const weir_property *property) {
+    const weir_option *option = options_find(without_meaning, property->key);
     const char *nearest = options_nearest(settings_table, property->key);
     if (option)
         log_write(LOG_NOTE, "setting '%s' has no meaning in Weir: %s", property->key, option->doc);
@@ -148,12 +139,14 @@ static weir_status set_unlisted(const weir_property *property, weir_error *err) 
         log_write(LOG_WARNING, "unknown setting '%s' is ignored. Did you mean '%s'?", property->key, nearest);
     else
         log_write(LOG_WARNING, "unknown setting '%.200s' is ignored", property->key);
-    return WEIR_OK;
 }
 
 weir_status settings_set(weir_options *settings, const weir_property *property, weir_error *err) {
     const weir_option *option = options_find(settings_table, property->key);
-    if (!option) return set_unlisted(property, err);
+    if (!option) {
+        note_unlisted(property);
+        return WEIR_OK;
+    }
     WEIR_TRY(options_check_value(option, property, err));
     if (strcmp(option->key, "table.local-time-zone") == 0 && strcasecmp(property->value, "default") != 0) {
         const weir_zone *zone;

@@ -32,6 +32,27 @@ bool state_is_well_formed(weir_bytes handles) {
     return unpack_done(&in);
 }
 
+bool state_has_committables(weir_bytes handles, uint64_t up_to) {
+    unpacker in = {.input = handles};
+    for (state_handle handle; state_next(&in, &handle);)
+        if (handle.kind == STATE_COMMITTABLE && handle.checkpoint <= up_to) return true;
+    return false;
+}
+
+void state_copy_without_committables(weir_buffer *out, weir_bytes handles) {
+    unpacker in = {.input = handles};
+    for (state_handle handle; state_next(&in, &handle);)
+        if (handle.kind != STATE_COMMITTABLE) state_append(out, &handle);
+}
+
+void state_mark_overtaken(weir_buffer *handles) {
+    state_append(handles, &(state_handle){.kind = STATE_OVERTAKEN});
+}
+
+bool state_is_overtaken(weir_bytes handles) {
+    return state_next_of(&(unpacker){.input = handles}, "", STATE_OVERTAKEN, &(state_handle){0});
+}
+
 bool state_next_chunk(weir_bytes *rest, weir_bytes *chunk) {
     if (!rest->size) return false;
     *chunk = (weir_bytes){rest->data, WEIR_MIN(rest->size, CHUNK_BYTES)};

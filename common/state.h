@@ -11,6 +11,7 @@ typedef enum {
     STATE_REPORT,      /* of a split that finished after the enumerator's snapshot and before its reader's */
     STATE_COMMITTABLE, /* index: subtask */
     STATE_KEY_GROUP,   /* index: key group */
+    STATE_OVERTAKEN,   /* of no operator, and empty: see weir_restored_source */
     STATE_KINDS,
 } state_kind;
 
@@ -29,6 +30,11 @@ bool state_next(unpacker *in, state_handle *handle);
 /* Skips to the next handle of this operator and kind. */
 bool state_next_of(unpacker *in, const char *operator_id, state_kind kind, state_handle *handle);
 bool state_is_well_formed(weir_bytes handles);
+/* Whether any committable among them was made at this checkpoint or before. */
+bool state_has_committables(weir_bytes handles, uint64_t up_to);
+void state_copy_without_committables(weir_buffer *out, weir_bytes handles);
+void state_mark_overtaken(weir_buffer *handles);
+bool state_is_overtaken(weir_bytes handles);
 /* State crosses between processes in chunks. Takes the next off the front of rest, or returns false. */
 bool state_next_chunk(weir_bytes *rest, weir_bytes *chunk);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zmq.h>
 
+#include "common/log.h"
 #include "common/postbox.h"
 #include "common/zsocket.h"
 #include "weir/context.h"
@@ -16,6 +17,8 @@
 #define CUT_DELAY_MS 100
 #define REDIAL_MS 50
 #define MAX_SOCKETS 16384
+/* A peer of another version keeps trying. */
+#define COMPLAINT_PAUSE_MS 60000
 
 struct connection {
     transport *transport;
@@ -43,6 +46,9 @@ struct transport {
     zsocket *router;
     const connection_events *accept_events;
     void *accept_owner;
+    int64_t complain_at_ms;
+    cluster_key key;
+    zsocket *doorman; /* NULL without a key */
 };
 
 static void sweep(uv_timer_t *timer);
@@ -93,6 +99,12 @@ static void fail_connection(connection *c, const char *why) {
     if (known_to_owner && c->events->closed) c->events->closed(c->owner, c, why);
 }
 
+static void complain_of_version(transport *t) {
+    if (weir_clock_ms() < t->complain_at_ms) return;
+    t->complain_at_ms = weir_clock_ms() + COMPLAINT_PAUSE_MS;
+    log_write(LOG_WARNING, "refused a Weir whose protocol version is not %d\nhint: Run the same release on every host.", PROTOCOL_VERSION);
+}
+
 static void receive(connection *c, const weir_bytes *frames, uint32_t count) {
     if (c->closed) return;
     message m;
@@ -101,6 +113,7 @@ static void receive(connection *c, const weir_bytes *frames, uint32_t count) {
     if (verdict == PROTOCOL_OTHER_VERSION) {
         /* Any answer shows the peer our version, so that both sides can say what is wrong. */
         transmit(c, &(message){.type = MESSAGE_PING});
+        if (c->route.size) complain_of_version(c->transport);
         fail_connection(c, "it runs a Weir with another protocol version");
     } else if (verdict == PROTOCOL_GARBAGE) {
         fail_connection(c, "it sent something that is not a Weir message");
@@ -128,7 +141,7 @@ static void dealer_event(void *owner, int event, int fd) {
         return;
     }
     zsocket_read_messages(c->dealer);
-    fail_connection(c, c->established ? "its connection closed" : "what listens there is not Weir");
+    fail_connection(c, c->established ? "its connection closed" : c->transport->doorman ? "what listens there lacks this --key-file, or is not Weir" : "what listens there needs a --key-file, or is not Weir");
 }
 
 static void router_received(void *owner, const weir_bytes *frames, uint32_t count, int fd) {
@@ -197,12 +210,45 @@ static void sweep(uv_timer_t *timer) {
     uv_timer_start(t->sweeper, sweep, t->quick_sweeps ? QUICK_SWEEP_MS : TRANSPORT_PING_MS, 0);
 }
 
-transport *transport_new(uv_loop_t *loop) {
+/* ZeroMQ asks here, in the form of its RFC 27, whether to admit a peer that has proved to hold a key. */
+static void admit_peer(void *owner, const weir_bytes *request, uint32_t count, int fd) {
+    enum { VERSION, REQUEST_ID, CLIENT_KEY = 6 };
+    (void)fd;
+    transport *t = owner;
+    bool admitted = count > CLIENT_KEY && weir_bytes_equal(request[CLIENT_KEY], (weir_bytes){t->key.public, CLUSTER_KEY_BYTES});
+    weir_bytes none = weir_bytes_of(""), reply[] = {request[VERSION], request[REQUEST_ID], weir_bytes_of(admitted ? "200" : "400"), none, none, none};
+    for (size_t i = 0; i < WEIR_COUNT(reply); i++) zsocket_send(t->doorman, reply[i], i + 1 < WEIR_COUNT(reply));
+}
+
+static void ignore_event(void *owner, int event, int fd) {
+    (void)owner, (void)event, (void)fd;
+}
+
+static void use_key(transport *t, const cluster_key *key) {
+    static const zsocket_events doorman_events = {admit_peer, ignore_event};
+    t->key = *key;
+    t->doorman = zsocket_new(t->loop, t->context, ZMQ_REP, &doorman_events, t);
+    if (t->doorman && zmq_bind(zsocket_handle(t->doorman), "inproc://zeromq.zap.01") == 0) return;
+    log_write(LOG_ERROR, "could not set up the check of keys: %s", zmq_strerror(errno));
+    abort();
+}
+
+static bool encrypt_socket(const transport *t, zsocket *socket, bool listens) {
+    if (!t->doorman) return true;
+    void *handle = zsocket_handle(socket);
+    bool has_role = listens ? zmq_setsockopt(handle, ZMQ_CURVE_SERVER, &(int){1}, sizeof(int)) == 0
+                            : zmq_setsockopt(handle, ZMQ_CURVE_SERVERKEY, t->key.public, CLUSTER_KEY_BYTES) == 0 &&
+                              zmq_setsockopt(handle, ZMQ_CURVE_PUBLICKEY, t->key.public, CLUSTER_KEY_BYTES) == 0;
+    return has_role && zmq_setsockopt(handle, ZMQ_CURVE_SECRETKEY, t->key.secret, CLUSTER_KEY_BYTES) == 0;
+}
+
+transport *transport_new(uv_loop_t *loop, const cluster_key *key) {
     transport *t = weir_alloc(1, sizeof *t);
     t->loop = loop;
     t->context = zmq_ctx_new();
     zmq_ctx_set(t->context, ZMQ_MAX_SOCKETS, MAX_SOCKETS);
     zmq_ctx_set(t->context, ZMQ_BLOCKY, false);
+    if (key) use_key(t, key);
     t->sweeper = timer_new(loop, t);
     uv_timer_start(t->sweeper, sweep, TRANSPORT_PING_MS, 0);
     return t;
@@ -213,6 +259,7 @@ void transport_free(transport *t) {
     for (size_t i = 0; i < t->count; i++) free_connection(t->connections[i]);
     free(t->connections);
     zsocket_close(t->router);
+    zsocket_close(t->doorman);
     handle_close(t->sweeper);
     while (zmq_ctx_term(t->context) != 0 && errno == EINTR) continue;
     free(t);
@@ -222,11 +269,11 @@ uv_loop_t *transport_loop(transport *t) {
     return t->loop;
 }
 
-static bool attach(zsocket *socket, const address *a, int (*bind_or_connect)(void *, const char *)) {
-    if (!socket) return false;
+static bool attach(const transport *t, zsocket *socket, const address *a, bool listens) {
+    if (!socket || !encrypt_socket(t, socket, listens)) return false;
     zsocket_set(socket, ZMQ_IPV6, address_is_ipv6(a));
     char *endpoint = weir_format("tcp://%s", address_format(a).text);
-    bool attached = bind_or_connect(zsocket_handle(socket), endpoint) == 0;
+    bool attached = (listens ? zmq_bind : zmq_connect)(zsocket_handle(socket), endpoint) == 0;
     free(endpoint);
     return attached;
 }
@@ -242,7 +289,7 @@ weir_status transport_listen(transport *t, address *where, const connection_even
         /* Without a domain, ZeroMQ takes any stray bytes for its oldest protocol and keeps the connection. */
         zmq_setsockopt(zsocket_handle(t->router), ZMQ_ZAP_DOMAIN, "weir", strlen("weir"));
     }
-    if (!attach(t->router, where, zmq_bind)) {
+    if (!attach(t, t->router, where, true)) {
         weir_error_set(err, (weir_sql_pos){0}, "could not listen on %s: %s", address_format(where).text,
                        zmq_strerror(errno));
         weir_hint(err, "Choose a free port and an address of this host with --listen.");
@@ -270,7 +317,7 @@ connection *transport_dial(transport *t, const address *peer, const connection_e
     connection *c = add_connection(t, events, owner);
     c->dealer = zsocket_new(t->loop, t->context, ZMQ_DEALER, &dealer_events, c);
     if (c->dealer) zsocket_set(c->dealer, ZMQ_RECONNECT_IVL, REDIAL_MS);
-    if (!attach(c->dealer, peer, zmq_connect)) {
+    if (!attach(t, c->dealer, peer, false)) {
         c->broken = zmq_strerror(errno);
         sweep_soon(t);
     }

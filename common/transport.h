@@ -8,6 +8,7 @@
 #include <uv.h>
 
 #include "common/address.h"
+#include "common/cluster_key.h"
 #include "common/protocol.h"
 
 #define TRANSPORT_PING_MS 1000
@@ -22,7 +23,8 @@ typedef struct {
     void (*closed)(void *owner, connection *c, const char *why);
 } connection_events;
 
-transport *transport_new(uv_loop_t *loop);
+/* With a key, which is copied, all traffic is encrypted, and only peers that have the same one get through. */
+transport *transport_new(uv_loop_t *loop, const cluster_key *key);
 /* Closes what is still open, without callbacks. */
 void transport_free(transport *t);
 uv_loop_t *transport_loop(transport *t);

@@ -52,23 +52,25 @@ static weir_bytes *collect(weir_bytes handles, const char *operator_id, state_ki
     return found;
 }
 
-static weir_status open_one(hosted_enumerator *e, const weir_enumerator *calls, weir_bytes handles, weir_error *err) {
+static weir_status open_one(hosted_enumerator *e, const weir_enumerator *calls, weir_bytes handles, bool trial, weir_error *err) {
     const char *id = e->context.operator_id;
     state_handle own = {0};
     bool has_state = state_next_of(&(unpacker){.input = handles}, id, STATE_ENUMERATOR, &own);
-    weir_restored_source restored = {.state = own.data};
+    if (trial && !has_state) return WEIR_OK;
+    weir_restored_source restored = {.state = own.data, .overtaken = !trial && state_is_overtaken(handles)};
     weir_bytes *reports = collect(handles, id, STATE_REPORT, &restored.report_count);
     weir_bytes *splits = collect(handles, id, STATE_SPLIT, &restored.split_count);
     restored.reports = reports;
     restored.splits = splits;
     weir_status status = calls->open(&e->context, &e->host, has_state ? &restored : NULL, &e->self, err);
     if (status == WEIR_OK) e->calls = calls;
+    if (status == WEIR_INVALID && has_state) weir_error_prefix(err, "table \"%s\"", e->context.table->name);
     free(reports);
     free(splits);
     return status;
 }
 
-weir_status enumerators_open(const ledger *l, weir_control *control, enumerators **out, weir_error *err) {
+static weir_status open_all(const ledger *l, weir_control *control, bool trial, enumerators **out, weir_error *err) {
     enumerators *all = *out = weir_alloc(1, sizeof *all);
     all->node_count = l->graph->node_count;
     all->by_node = weir_alloc(all->node_count, sizeof *all->by_node);
@@ -81,9 +83,20 @@ weir_status enumerators_open(const ledger *l, weir_control *control, enumerators
             .all = all,
             .context = ledger_context(l, node, control),
         };
-        WEIR_TRY(open_one(&all->by_node[i], source->enumerator, weir_buffer_view(&l->checkpoint), err));
+        WEIR_TRY(open_one(&all->by_node[i], source->enumerator, weir_buffer_view(&l->checkpoint), trial, err));
     }
     return WEIR_OK;
+}
+
+weir_status enumerators_open(const ledger *l, weir_control *control, enumerators **out, weir_error *err) {
+    return open_all(l, control, false, out, err);
+}
+
+weir_status enumerators_try_state(const ledger *l, weir_control *control, weir_error *err) {
+    enumerators *all;
+    weir_status status = open_all(l, control, true, &all, err);
+    enumerators_close(all);
+    return status;
 }
 
 void enumerators_close(enumerators *all) {

@@ -26,6 +26,8 @@ typedef struct {
 /* Opens them from the ledger's checkpoint. Close *out whether or not this succeeds. */
 weir_status enumerators_open(const ledger *l, weir_control *control, enumerators **out, weir_error *err);
 void enumerators_close(enumerators *all);
+/* Opens and closes those that have state, to hear whether it still fits. */
+weir_status enumerators_try_state(const ledger *l, weir_control *control, weir_error *err);
 weir_status enumerators_request(enumerators *all, uint32_t node, uint32_t subtask, weir_error *err);
 weir_status enumerators_report(enumerators *all, uint32_t node, weir_bytes report, weir_error *err);
 /* Appends a state handle for each. */

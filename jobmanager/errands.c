@@ -1,19 +1,27 @@
 #include "jobmanager/errands.h"
 
+#include "common/savepoint.h"
 #include "common/state.h"
 #include "jobmanager/hooks.h"
+
+static void note_graph(ledger *l) {
+    l->record.graph.size = 0;
+    graph_encode(l->graph, &l->record.graph);
+    l->record.status.parallelism = l->graph->parallelism;
+}
 
 static weir_status admit(errand *e, ledger *l, weir_error *err) {
     WEIR_TRY(ledger_load(l, err));
     weir_status status = hooks_check(l, e->graph, e->control, err);
+    if (status == WEIR_OK && l->record.outcome == JOB_RUNNING) status = enumerators_try_state(l, e->control, err);
     control_take_warnings(e->control, &e->data);
     WEIR_TRY(status);
-    l->record.graph.size = 0;
-    graph_encode(e->graph, &l->record.graph);
+    note_graph(l);
     return ledger_save(l, err);
 }
 
 static weir_status prepare(errand *e, ledger *l, weir_error *err) {
+    if (l->record.status.parallelism != l->graph->parallelism) note_graph(l);
     /* Sinks fence by the attempt's number, so it must never be given out twice. */
     l->record.attempt = e->attempt;
     WEIR_TRY(ledger_save(l, err));
@@ -31,13 +39,59 @@ static weir_status commit(errand *e, ledger *l, weir_error *err) {
     return enumerators_checkpoint_complete(e->desk->enumerators, e->checkpoint, err);
 }
 
+/* So that a savepoint can be made of a job that has stopped. */
+static weir_status drop_committables(ledger *l, weir_error *err) {
+    if (!state_has_committables(weir_buffer_view(&l->checkpoint), UINT64_MAX)) return WEIR_OK;
+    weir_buffer rest = {0};
+    state_copy_without_committables(&rest, weir_buffer_view(&l->checkpoint));
+    weir_status status = ledger_complete_checkpoint(l, l->record.status.last_checkpoint + 1, &rest, err);
+    weir_buffer_free(&rest);
+    return status;
+}
+
 /* The outcome is stored first, so that after a crash in a hook the job concludes again instead of running again. */
 static weir_status conclude(errand *e, ledger *l, weir_error *err) {
     l->concluding_again = l->record.outcome == e->outcome;
     l->record.outcome = e->outcome;
+    /* Each call of a hook can then fence all that came before it, such as a frozen leader's call of the same one. */
+    if (l->record.attempt) l->record.attempt++;
     WEIR_TRY(ledger_save(l, err));
+    if (e->outcome == JOB_STOPPED && e->closed) WEIR_TRY(drop_committables(l, err));
     WEIR_TRY(hooks_conclude(l, e->control, err));
     return ledger_close(l, err);
+}
+
+static weir_status capture(errand *e, const ledger *l, weir_bytes handles, weir_error *err) {
+    if (!l->record.graph.size) return weir_fail(err, WEIR_INVALID, "it has finished, or has never started");
+    if (handles.size > SAVEPOINT_MAX_BYTES - ((size_t)1 << 20))
+        return weir_fail(err, WEIR_INVALID, "its state is larger than the %zu GiB that one holds", SAVEPOINT_MAX_BYTES >> 30);
+    graph g;
+    weir_buffer outline = {0}, file = {0};
+    weir_status status = graph_decode(weir_buffer_view(&l->record.graph), &g, err);
+    if (status == WEIR_OK && graph_overwrites(&g)) status = weir_fail(err, WEIR_INVALID, "the rows of an overwrite wait in its staging table");
+    if (status == WEIR_OK) {
+        const char *folder = weir_option_text(&g.settings, "execution.checkpointing.savepoint-dir");
+        e->checkpoint = l->record.status.last_checkpoint;
+        outline_append(&outline, &g);
+        savepoint_encode(&file, &(savepoint){weir_bytes_of(g.name), weir_buffer_view(&outline), e->checkpoint, handles});
+        pack_text(&e->data, folder ? folder : "");
+        pack_bytes(&e->data, weir_buffer_view(&file));
+    }
+    weir_buffer_free(&outline);
+    weir_buffer_free(&file);
+    graph_free(&g);
+    return status;
+}
+
+/* A checkpoint holds a committable until its writer has committed it. */
+static weir_status make_savepoint(errand *e, ledger *l, weir_error *err) {
+    const job_status *status = &l->record.status;
+    bool damaged;
+    if (status->last_checkpoint && !l->checkpoint.size)
+        WEIR_TRY(store_read_checkpoint(l->store, &status->id, status->last_checkpoint, &l->checkpoint, &damaged, err));
+    if (!e->data.size) WEIR_TRY(capture(e, l, weir_buffer_view(&l->checkpoint), err));
+    e->closed = !state_has_committables(weir_buffer_view(&l->checkpoint), e->checkpoint);
+    return WEIR_OK;
 }
 
 /* After one of these fails, the rest of its attempt's are passed over. */
@@ -48,6 +102,7 @@ static weir_status run_for_attempt(errand *e, ledger *l, weir_error *err) {
     case ERRAND_PREPARE: return prepare(e, l, err);
     case ERRAND_REQUEST: return enumerators_request(all, e->node, e->subtask, err);
     case ERRAND_REPORT: return enumerators_report(all, e->node, weir_buffer_view(&e->data), err);
+    case ERRAND_CONFIRM: return weir_confirm_leadership(&(weir_context){.control = e->control}, err);
     case ERRAND_SNAPSHOT: return enumerators_snapshot(all, e->checkpoint, &e->data, err);
     default: return commit(e, l, err);
     }
@@ -64,6 +119,7 @@ void errand_run(work *item) {
     case ERRAND_RECOVER: e->result = ledger_load(l, &e->error); break;
     case ERRAND_STORE: e->result = ledger_complete_checkpoint(l, e->checkpoint, &e->data, &e->error); break;
     case ERRAND_CONCLUDE: e->result = conclude(e, l, &e->error); break;
+    case ERRAND_SAVEPOINT: e->result = make_savepoint(e, l, &e->error); break;
     case ERRAND_END_ATTEMPT:
         enumerators_close(e->desk->enumerators);
         e->desk->enumerators = NULL;
@@ -72,7 +128,7 @@ void errand_run(work *item) {
         e->result = run_for_attempt(e, l, &e->error);
         if (e->result != WEIR_OK) control_cancel(e->control);
     }
-    if (e->desk->enumerators) e->wishes = enumerators_take_wishes(e->desk->enumerators);
+    if (e->desk->enumerators && e->kind != ERRAND_SAVEPOINT) e->wishes = enumerators_take_wishes(e->desk->enumerators);
     e->status = l->record.status;
 }
 

@@ -20,11 +20,15 @@ typedef enum {
     ERRAND_PREPARE,     /* out: data, the handles that tasks restore */
     ERRAND_REQUEST,     /* node, subtask */
     ERRAND_REPORT,      /* node, data */
+    ERRAND_CONFIRM, /* that this JobManager still leads. node, subtask */
     ERRAND_SNAPSHOT,    /* checkpoint. Out: data, the enumerators' handles. */
     ERRAND_STORE,       /* checkpoint, data */
     ERRAND_COMMIT,      /* checkpoint */
     ERRAND_END_ATTEMPT, /* close the enumerators */
-    ERRAND_CONCLUDE,    /* outcome */
+    ERRAND_CONCLUDE,    /* outcome, closed */
+    /* Takes the last checkpoint into data as a savepoint, unless data has one, which was taken at `checkpoint`. Out:
+     * checkpoint, and closed if all of its committables are known to be committed. */
+    ERRAND_SAVEPOINT,
 } errand_kind;
 
 typedef struct {
@@ -37,6 +41,7 @@ typedef struct {
     uint32_t attempt, node, subtask;
     uint64_t checkpoint;
     job_state outcome;
+    bool closed;
     weir_buffer data;
     job_status status; /* goes out with restarts and failures, and comes back with the checkpoints */
 

@@ -62,8 +62,8 @@ weir_status hooks_commit(ledger *l, uint64_t committed, weir_control *control, w
 
 weir_status hooks_conclude(ledger *l, weir_control *control, weir_error *err) {
     job_state outcome = l->record.outcome;
-    /* Before the first attempt no sink has begun anything. A suspended job will go on. */
-    if (outcome == JOB_SUSPENDED || l->record.attempt == 0) return WEIR_OK;
+    /* Before the first attempt no sink has begun anything. A job that is suspended or stopped may go on. */
+    if (outcome == JOB_SUSPENDED || outcome == JOB_STOPPED || l->record.attempt == 0) return WEIR_OK;
     for (const graph_node *node = l->graph->nodes; node < l->graph->nodes + l->graph->node_count; node++) {
         const weir_sink *sink = sink_of(node);
         if (sink && outcome == JOB_FINISHED) {

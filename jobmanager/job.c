@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/log.h"
+#include "common/state.h"
 
 static void on_errand_back(post *item);
 
@@ -17,17 +18,20 @@ errand *job_errand(job *j, errand_kind kind) {
     e->attempt = j->life.attempt;
     e->checkpoint = j->life.checkpoints.checkpoint;
     e->outcome = j->life.outcome;
+    e->closed = j->life.closed;
     e->status = j->status;
     return e;
 }
 
 void job_send_errand(job *j, errand *e) {
+    if (!j->worker) j->worker = worker_new(j->world->postbox, "job");
     j->errands_out++;
     worker_add(j->worker, &e->work);
 }
 
 static void begin_stage(job *j, errand_kind kind) {
     j->control = control_new(kind == ERRAND_ADMIT);
+    control_confirm_with(j->control, j->world->store);
     job_send_errand(j, job_errand(j, kind));
 }
 
@@ -147,11 +151,12 @@ static void on_attempt_errand_back(job *j, const errand *e) {
     if (e->kind == ERRAND_PREPARE) {
         event.kind = EVENT_PREPARED;
         if (step(j, event, NULL).deploy)
-            attempt_deploy(j->attempt, j->desk.ledger.store != NULL, e->status.last_checkpoint,
+            attempt_deploy(j->attempt, ledger_is_durable(&j->desk.ledger), e->status.last_checkpoint,
                            weir_buffer_view(&e->data));
     }
     /* Splits assigned while taking the snapshot are in no enumerator's state, so they go ahead of the trigger. */
     grant_wishes(j, &e->wishes);
+    if (e->kind == ERRAND_CONFIRM) attempt_send(j->attempt, (message){.type = MESSAGE_OPENED, .node = e->node, .subtask = e->subtask});
     if (e->kind == ERRAND_SNAPSHOT) trigger_sources(j, e);
     if (e->kind == ERRAND_COMMIT) {
         event.kind = EVENT_COMMITTED;
@@ -159,14 +164,18 @@ static void on_attempt_errand_back(job *j, const errand *e) {
     }
 }
 
+static void note_checkpoints(job *j, const errand *e) {
+    j->status.checkpoints_completed = e->status.checkpoints_completed;
+    j->status.last_checkpoint = e->status.last_checkpoint;
+    j->status.last_checkpoint_ms = e->status.last_checkpoint_ms;
+}
+
 static void on_stored(job *j, const errand *e) {
     bool stored = e->result == WEIR_OK;
     if (!stored && !*j->store_failure.message)
         log_write(LOG_WARNING, "job %s: %s", j->status.id.text, e->error.message);
     j->store_failure = stored ? (weir_error){0} : e->error;
-    j->status.checkpoints_completed = e->status.checkpoints_completed;
-    j->status.last_checkpoint = e->status.last_checkpoint;
-    j->status.last_checkpoint_ms = e->status.last_checkpoint_ms;
+    note_checkpoints(j, e);
     int kind = stored ? EVENT_STORED : EVENT_NOT_STORED;
     step(j, (lifecycle_event){.kind = kind, .attempt = e->attempt, .checkpoint = e->checkpoint}, NULL);
 }
@@ -179,6 +188,7 @@ static void end_stage(job *j, const errand *e) {
 
 static void on_concluded(job *j, const errand *e) {
     end_stage(j, e);
+    note_checkpoints(j, e);
     lifecycle_event event = {.kind = EVENT_CONCLUDED};
     if (e->result != WEIR_OK) {
         log_write(LOG_INFO, "job %s could not conclude: %s", j->status.id.text, e->error.message);
@@ -187,14 +197,14 @@ static void on_concluded(job *j, const errand *e) {
     step(j, event, &e->error);
 }
 
-/* A job that is over is kept for its status alone. */
+/* A job that is over is kept for its status, and for its record, from which it may be resumed. */
 static void release_if_over(job *j) {
     if (!job_is_at_rest(j)) return;
     worker_free(j->worker);
     j->worker = NULL;
-    ledger_free(&j->desk.ledger);
+    weir_buffer_free(&j->desk.ledger.checkpoint);
+    if (!j->desk.ledger.store) record_free(&j->desk.ledger.record);
     graph_free(&j->graph);
-    j->world->changed(j->world->owner);
 }
 
 static void on_errand_back(post *item) {
@@ -210,11 +220,13 @@ static void on_errand_back(post *item) {
         break;
     case ERRAND_CONCLUDE: on_concluded(j, e); break;
     case ERRAND_END_ATTEMPT: end_stage(j, e); break;
+    case ERRAND_SAVEPOINT: job_on_savepoint_errand(j, e); break;
     case ERRAND_STORE: on_stored(j, e); break;
     default: on_attempt_errand_back(j, e);
     }
     errand_free(e);
     j->errands_out--;
+    j->world->changed(j->world->owner);
     release_if_over(j);
 }
 
@@ -245,14 +257,20 @@ static void begin(job *j, errand_kind admission) {
     };
     for (const graph_node *node = j->graph.nodes; node < j->graph.nodes + j->graph.node_count; node++)
         j->life.all_sinks_fence &= node->kind != GRAPH_SINK || node->sink_traits.fences;
+    if (!j->life.all_sinks_fence && record->attempt) j->life.restart_at_ms = j->world->leases_end_ms;
     j->status.state = JOB_INITIALIZING;
     j->status.admitted = false;
-    j->worker = worker_new(j->world->postbox, "job");
     begin_stage(j, admission);
 }
 
-job *job_submit(const job_world *world, job_record *record, graph *g, connection *submitter) {
+job *job_submit(const job_world *world, job_record *record, graph *g, const savepoint *from, connection *submitter) {
+    if (from) record->status.last_checkpoint = from->checkpoint;
     job *j = job_new(world, record);
+    if (from && from->checkpoint) {
+        j->desk.ledger.imported = true;
+        weir_buffer_append(&j->desk.ledger.checkpoint, from->handles.data, from->handles.size);
+        state_mark_overtaken(&j->desk.ledger.checkpoint);
+    }
     j->graph = *g;
     *g = (graph){0};
     if (graph_result(&j->graph)) {
@@ -276,8 +294,8 @@ job *job_recover(const job_world *world, job_record *record) {
         }
         j->status.state = JOB_FAILED;
         j->status.admitted = false;
-        log_write(LOG_ERROR, "job %s cannot go on: %s", j->status.id.text, j->status.failure.message);
     }
+    if (!j->status.admitted) log_write(LOG_ERROR, "job %s cannot go on: %s", j->status.id.text, j->status.failure.message);
     j->life = (lifecycle){.phase = PHASE_OVER, .outcome = j->status.state, .admitted = j->status.admitted};
     j->life.restarts = j->status.restarts;
     release_if_over(j);
@@ -291,6 +309,8 @@ bool job_is_at_rest(const job *j) {
 void job_free(job *j) {
     handle_close(j->timer);
     lifecycle_free(&j->life);
+    ledger_free(&j->desk.ledger);
+    weir_buffer_free(&j->savepoint.answer);
     free(j->watchers);
     free(j);
 }
@@ -299,7 +319,7 @@ void job_request_end(job *j, end_request request) {
     int kind = request == END_AT_CHECKPOINT ? EVENT_STOP : request == END_NOW ? EVENT_SUSPEND : EVENT_CANCEL;
     /* A query cannot be resumed, so any end is a cancellation. Nor can an overwrite that is not stored, whose sinks
      * must get to clean up. */
-    bool cancels = graph_result(&j->graph) || (graph_overwrites(&j->graph) && !j->world->store);
+    bool cancels = graph_result(&j->graph) || (graph_overwrites(&j->graph) && !ledger_is_durable(&j->desk.ledger));
     step(j, (lifecycle_event){.kind = cancels ? EVENT_CANCEL : kind}, NULL);
 }
 
@@ -318,4 +338,17 @@ void job_lose_member(job *j, const member *lost, int64_t lease_end_ms, const wei
     lifecycle_event event = {.kind = EVENT_HOST_LOST, .attempt = j->life.attempt, .index = (uint32_t)host};
     event.lease_end_ms = lease_end_ms;
     step(j, event, why);
+}
+
+void job_vacate(job *j, const member *leaving) {
+    if (!j->attempt || attempt_find_host(j->attempt, leaving) < 0) return;
+    if (!graph_result(&j->graph)) {
+        step(j, (lifecycle_event){.kind = EVENT_MOVE}, NULL);
+        return;
+    }
+    /* A query has no checkpoint to go on from. */
+    weir_error err;
+    weir_error_set(&err, (weir_sql_pos){0}, "TaskManager %s is leaving", leaving->data_address.text);
+    weir_hint(&err, "Run the query again.");
+    job_fail(j, WEIR_UNAVAILABLE, &err);
 }

@@ -2,6 +2,7 @@
 #ifndef JOBMANAGER_JOB_H
 #define JOBMANAGER_JOB_H
 
+#include "common/savepoint.h"
 #include "jobmanager/attempt.h"
 #include "jobmanager/errands.h"
 #include "jobmanager/lifecycle.h"
@@ -10,12 +11,23 @@
 typedef struct {
     uv_loop_t *loop;
     postbox *postbox;
-    store *store; /* or NULL */
+    storage *store; /* or NULL */
     uint64_t epoch;
+    int64_t leases_end_ms; /* until then, TaskManagers that were lost, or had an earlier leader, may still run tasks */
     /* Something changed that may free slots, or that watchers should hear of. Must not call back into a job. */
     void (*changed)(void *owner);
     void *owner;
 } job_world;
+
+/* A client's wish for a savepoint. */
+typedef struct {
+    connection *client; /* NULL if there is none */
+    bool out;           /* an errand is */
+    bool tried;
+    uint64_t after;     /* the next try needs a later checkpoint than this */
+    uint64_t taken_at;  /* the checkpoint in `answer`, which waits for its committables */
+    weir_buffer answer;
+} savepoint_order;
 
 typedef struct job {
     const job_world *world;
@@ -34,10 +46,13 @@ typedef struct job {
     connection **watchers;
     uint32_t watcher_count;
     bool unpublished;
+    savepoint_order savepoint;
+    uint32_t wanted_parallelism; /* for the next attempt; 0 to stay */
 } job;
 
-/* Both take the record. job_submit also takes the graph, and resumes the record if it has a checkpoint. */
-job *job_submit(const job_world *world, job_record *record, graph *g, connection *submitter);
+/* Both take the record. job_submit also takes the graph, and resumes the record if it has a checkpoint. That is the
+ * savepoint, if there is one. */
+job *job_submit(const job_world *world, job_record *record, graph *g, const savepoint *from, connection *submitter);
 /* A job found in the store: goes on with it if it is unfinished, and otherwise only lists it. */
 job *job_recover(const job_world *world, job_record *record);
 /* Only once it is at rest. */
@@ -54,6 +69,19 @@ void job_send_errand(job *j, errand *e);
 void job_request_end(job *j, end_request request);
 void job_grant_slots(job *j, member *const *by_slot);
 void job_lose_member(job *j, const member *lost, int64_t lease_end_ms, const weir_error *why);
+
+/* Moves the job off a TaskManager that is leaving. */
+void job_vacate(job *j, const member *leaving);
+
+/* What users ask of a job that has been submitted. */
+weir_status job_stop(job *j, weir_error *err);
+weir_status job_rescale(job *j, uint32_t parallelism, const members *cluster, weir_error *err);
+/* Between attempts. Returns whether the graph is as the next one is to run it. */
+bool job_apply_rescale(job *j);
+/* The client gets a SAVEPOINT or a REFUSED, some calls of job_serve_savepoint later. */
+weir_status job_order_savepoint(job *j, connection *client, weir_error *err);
+void job_serve_savepoint(job *j);
+void job_on_savepoint_errand(job *j, errand *e);
 
 void job_watch(job *j, connection *watcher);
 void job_forget_connection(job *j, const connection *c);

@@ -14,6 +14,7 @@ void job_watch(job *j, connection *watcher) {
 void job_forget_connection(job *j, const connection *c) {
     for (uint32_t i = 0; i < j->watcher_count; i++)
         if (j->watchers[i] == c) j->watchers[i] = j->watchers[--j->watcher_count];
+    if (j->savepoint.client == c) j->savepoint.client = NULL;
     if (j->client != c) return;
     j->client = NULL;
     job_request_end(j, END_CANCEL);
@@ -31,6 +32,8 @@ static void explain_waiting(job *j, const members *cluster) {
     if (j->life.phase == PHASE_WAITING_FOR_SLOTS)
         snprintf(text, capacity, "waiting for slots: needs %u, and %u free on %u TaskManager%s", graph_slots(&j->graph),
                  members_free_slots(cluster), cluster->count, cluster->count == 1 ? "" : "s");
+    else if (j->life.phase == PHASE_BACKING_OFF && !j->life.restarting && j->life.outcome == JOB_RUNNING)
+        snprintf(text, capacity, "waiting for the writers of an earlier attempt to stop");
     else if (j->life.phase == PHASE_RUNNING && *j->store_failure.message)
         snprintf(text, capacity, "waiting to store a checkpoint: %.400s", j->store_failure.message);
     else if (j->control && !*text)

@@ -10,7 +10,8 @@ struct jobmanager {
     jobs jobs;
     int64_t heartbeat_interval_ms, heartbeat_timeout_ms;
     uv_timer_t *watch;
-    bool ending;
+    leadership *leadership; /* NULL unless the storage is shared */
+    bool is_private, ending;
 };
 
 static void reply(jobmanager *jm, connection *c, message m, weir_buffer *body) {
@@ -20,13 +21,19 @@ static void reply(jobmanager *jm, connection *c, message m, weir_buffer *body) {
     weir_buffer_free(body);
 }
 
+/* A TaskManager stops its tasks at its first look at the clock after a timeout without our echo. Returns when that is. */
+static int64_t note_lease(jobmanager *jm, int64_t heard_ms) {
+    int64_t end_ms = heard_ms + jm->heartbeat_timeout_ms + 2 * jm->heartbeat_interval_ms;
+    jm->jobs.world.leases_end_ms = WEIR_MAX(jm->jobs.world.leases_end_ms, end_ms);
+    return end_ms;
+}
+
 static void lose_member(jobmanager *jm, member *lost, const char *why) {
     weir_error err;
     weir_error_set(&err, (weir_sql_pos){0}, "lost TaskManager %s: %s", lost->data_address.text, why);
     weir_hint(&err, "Look at that TaskManager's log and host.");
     log_write(LOG_INFO, "%s", err.message);
-    /* A TaskManager stops its tasks at its first look at the clock after a timeout without our echo. */
-    int64_t lease_end_ms = lost->heard_ms + jm->heartbeat_timeout_ms + 2 * jm->heartbeat_interval_ms;
+    int64_t lease_end_ms = note_lease(jm, lost->heard_ms);
     for (uint32_t i = 0; i < jm->jobs.count; i++) job_lose_member(jm->jobs.all[i], lost, lease_end_ms, &err);
     connection_close(lost->connection);
     members_remove(&jm->cluster, lost);
@@ -63,7 +70,7 @@ static bool on_heartbeat(jobmanager *jm, connection *c, const message *m) {
     member *known = members_find(&jm->cluster, &id);
     if (!known) return false;
     known->heard_ms = weir_clock_ms();
-    reply(jm, c, (message){.type = MESSAGE_HEARTBEAT}, &(weir_buffer){0});
+    reply(jm, c, (message){.type = MESSAGE_HEARTBEAT, .number = m->number}, &(weir_buffer){0});
     return true;
 }
 
@@ -74,10 +81,10 @@ static void welcome(jobmanager *jm, connection *c) {
     reply(jm, c, (message){.type = MESSAGE_WELCOME}, &body);
 }
 
-static void refuse(jobmanager *jm, connection *c, const weir_error *err) {
+static void refuse(jobmanager *jm, connection *c, const message *request, const weir_error *err) {
     weir_buffer body = {0};
     pack_error(&body, err);
-    reply(jm, c, (message){.type = MESSAGE_REFUSED}, &body);
+    reply(jm, c, (message){.type = MESSAGE_REFUSED, .job = request->job}, &body);
 }
 
 static void on_submit(jobmanager *jm, connection *c, const message *m) {
@@ -88,7 +95,7 @@ static void on_submit(jobmanager *jm, connection *c, const message *m) {
     if (status == WEIR_OK)
         reply(jm, c, (message){.type = MESSAGE_ACCEPTED, .job = id}, &(weir_buffer){0});
     else
-        refuse(jm, c, &err);
+        refuse(jm, c, m, &err);
 }
 
 static void on_list(jobmanager *jm, connection *c) {
@@ -98,35 +105,57 @@ static void on_list(jobmanager *jm, connection *c) {
     reply(jm, c, (message){.type = MESSAGE_LIST}, &body);
 }
 
-static void on_end_job(jobmanager *jm, connection *c, job *j, end_request request) {
-    if (j) {
-        job_watch(j, c);
-        job_request_end(j, request);
-        return;
-    }
+static weir_status serve_request(jobmanager *jm, connection *c, job *j, const message *m, weir_error *err) {
+    if (!j) return weir_fail(err, WEIR_INVALID, "the JobManager no longer knows job %s", m->job.text);
+    if (m->type == MESSAGE_SAVEPOINT) return job_order_savepoint(j, c, err);
+    if (m->type == MESSAGE_RESCALE) WEIR_TRY(job_rescale(j, (uint32_t)m->number, &jm->cluster, err));
+    if (m->type == MESSAGE_END_JOB && m->number == END_STOP) WEIR_TRY(job_stop(j, err));
+    if (m->type == MESSAGE_END_JOB && m->number != END_STOP) job_request_end(j, (end_request)m->number);
+    job_watch(j, c);
+    return WEIR_OK;
+}
+
+static bool on_request(jobmanager *jm, connection *c, job *j, const message *m) {
+    if (m->type == MESSAGE_END_JOB && m->number > END_STOP) return false;
+    if (m->type == MESSAGE_RESCALE && (m->number < 1 || m->number > WEIR_MAX_PARALLELISM)) return false;
     weir_error err;
-    weir_error_set(&err, (weir_sql_pos){0}, "the JobManager no longer knows that job");
-    refuse(jm, c, &err);
+    if (serve_request(jm, c, j, m, &err) != WEIR_OK)
+        refuse(jm, c, m, &err);
+    else if (m->type == MESSAGE_RESCALE)
+        reply(jm, c, (message){.type = MESSAGE_ACCEPTED, .job = m->job}, &(weir_buffer){0});
+    return true;
+}
+
+static void on_leaving(jobmanager *jm, member *leaving) {
+    log_write(LOG_INFO, "TaskManager %s is leaving", leaving->data_address.text);
+    leaving->leaving = true;
+    for (uint32_t i = 0; i < jm->jobs.count; i++) job_vacate(jm->jobs.all[i], leaving);
+    reply(jm, leaving->connection, (message){.type = MESSAGE_LEAVING}, &(weir_buffer){0});
 }
 
 /* Returns false if the peer broke the protocol. */
 static bool handle(jobmanager *jm, connection *c, const message *m) {
+    bool leads = jobmanager_leadership(jm) == LEADERSHIP_LEADING;
     if (m->type == MESSAGE_HELLO) {
-        welcome(jm, c);
+        if (leads) welcome(jm, c);
+        if (!leads) refuse(jm, c, m, &(weir_error){.message = "this JobManager is a standby"});
         return true;
     }
+    if (!leads) return true;
     if (m->epoch != jm->jobs.world.epoch) return false;
     job *j = jobs_find(&jm->jobs, &m->job);
     member *from = members_find_by_connection(&jm->cluster, c);
-    if (from) return !j || task_reports_handle(j, from, m);
+    if (from && m->type == MESSAGE_LEAVING) on_leaving(jm, from);
+    if (from) return !j || m->type == MESSAGE_LEAVING || task_reports_handle(j, from, m);
     switch (m->type) {
     case MESSAGE_REGISTER: return on_register(jm, c, m);
     case MESSAGE_HEARTBEAT: return on_heartbeat(jm, c, m);
     case MESSAGE_SUBMIT: on_submit(jm, c, m); return true;
     case MESSAGE_LIST: on_list(jm, c); return true;
     case MESSAGE_END_JOB:
-        if (m->number <= END_CANCEL) on_end_job(jm, c, j, (end_request)m->number);
-        return m->number <= END_CANCEL;
+    case MESSAGE_WATCH:
+    case MESSAGE_RESCALE:
+    case MESSAGE_SAVEPOINT: return on_request(jm, c, j, m);
     case MESSAGE_RESULT_CREDIT:
         if (j && j->client == c) task_reports_return_credit(j, m);
         return true;
@@ -140,6 +169,29 @@ static void on_message(void *owner, connection *c, const message *m) {
     on_closed(owner, c, "it sent a message that makes no sense");
 }
 
+static void lead(void *owner, job_record *records, size_t count) {
+    jobmanager *jm = owner;
+    if (!jm->is_private) note_lease(jm, weir_clock_ms());
+    jobs_adopt(&jm->jobs, records, count, !jm->is_private && !jm->ending);
+}
+
+static weir_status take_up_storage(jobmanager *jm, const jobmanager_config *config, weir_error *err) {
+    storage *s = config->store;
+    if (s && s->calls->claim) {
+        int64_t duration_ms = weir_option_int(config->settings, "high-availability.lease-duration");
+        jm->leadership = leadership_start(jm->jobs.world.loop, jm->jobs.world.postbox, s, duration_ms, lead, jm);
+        return WEIR_OK;
+    }
+    job_record *records = NULL;
+    size_t count = 0;
+    weir_status status = s ? store_read_records(s, &records, &count, err) : WEIR_OK;
+    if (status == WEIR_OK)
+        lead(jm, records, count);
+    else
+        store_free_records(records, count);
+    return status;
+}
+
 weir_status jobmanager_start(transport *t, jobmanager_config *config, jobmanager **out, weir_error *err) {
     static const connection_events events = {on_message, on_closed};
     jobmanager *jm = weir_alloc(1, sizeof *jm);
@@ -148,12 +200,13 @@ weir_status jobmanager_start(transport *t, jobmanager_config *config, jobmanager
     jm->heartbeat_interval_ms =
         WEIR_MIN(weir_option_int(config->settings, "heartbeat.interval"), jm->heartbeat_timeout_ms / 4);
     uint32_t kept = (uint32_t)weir_option_int(config->settings, "jobstore.max-capacity");
+    jm->is_private = config->is_private;
     jobs_init(&jm->jobs, transport_loop(t), config->store, &jm->cluster, config->is_private ? UINT32_MAX : kept);
     jm->watch = timer_new(transport_loop(t), jm);
     uv_timer_start(jm->watch, watch_heartbeats, 0, (uint64_t)jm->heartbeat_interval_ms);
 
     weir_status status = transport_listen(t, &config->listen, &events, jm, err);
-    if (status == WEIR_OK && config->store) status = jobs_load(&jm->jobs, !config->is_private, err);
+    if (status == WEIR_OK) status = take_up_storage(jm, config, err);
     if (status == WEIR_OK)
         *out = jm;
     else
@@ -174,9 +227,18 @@ bool jobmanager_is_at_rest(const jobmanager *jm) {
     return jobs_are_at_rest(&jm->jobs);
 }
 
+leadership_state jobmanager_leadership(const jobmanager *jm) {
+    return jm->leadership ? leadership_state_of(jm->leadership) : LEADERSHIP_LEADING;
+}
+
+bool jobmanager_resign(jobmanager *jm) {
+    return !jm->leadership || leadership_resign(jm->leadership);
+}
+
 void jobmanager_free(jobmanager *jm) {
     if (!jm) return;
     transport_stop_listening(jm->transport);
+    leadership_free(jm->leadership);
     jobs_free(&jm->jobs);
     while (jm->cluster.count) members_remove(&jm->cluster, jm->cluster.all[0]);
     free(jm->cluster.all);

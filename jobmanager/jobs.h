@@ -16,12 +16,12 @@ typedef struct {
     uv_timer_t *review;
 } jobs;
 
-void jobs_init(jobs *js, uv_loop_t *loop, store *s, members *cluster, uint32_t kept_when_over);
+void jobs_init(jobs *js, uv_loop_t *loop, storage *s, members *cluster, uint32_t kept_when_over);
 /* Only once all are at rest. */
 void jobs_free(jobs *js);
 bool jobs_are_at_rest(const jobs *js);
-/* Goes on with every stored job that is unfinished, or else keeps their records in `resumable`. */
-weir_status jobs_load(jobs *js, bool recover, weir_error *err);
+/* Takes the stored records. Goes on with every job that is unfinished, or else keeps them in `resumable`. */
+void jobs_adopt(jobs *js, job_record *records, size_t count, bool recover);
 job *jobs_find(const jobs *js, const unique_id *id);
 /* From a SUBMIT message. */
 weir_status jobs_submit(jobs *js, connection *submitter, const message *m, unique_id *id, weir_error *err);

@@ -10,6 +10,10 @@ static bool in_attempt(const lifecycle *l) {
     return l->phase >= PHASE_PREPARING && l->phase <= PHASE_CLOSING;
 }
 
+static job_state stop_outcome(const lifecycle *l) {
+    return l->stopped_by_user ? JOB_STOPPED : JOB_SUSPENDED;
+}
+
 static void conclude(step *s) {
     s->l->phase = PHASE_CONCLUDING;
     s->actions.conclude = true;
@@ -21,6 +25,9 @@ static void stop_checkpoints(lifecycle *l) {
 
 static void end_attempt(step *s) {
     s->actions.end_attempt = true;
+    s->l->closed = s->l->phase == PHASE_CLOSING;
+    s->l->move_requested = false;
+    if (s->l->outcome == JOB_RUNNING && s->l->stop_requested) s->l->outcome = stop_outcome(s->l);
     if (s->l->outcome == JOB_RUNNING)
         s->l->phase = PHASE_BACKING_OFF;
     else
@@ -56,7 +63,7 @@ static void fail(step *s, bool for_good) {
     /* A query cannot take back the rows that its client has seen. */
     if (!for_good && !l->rows_delivered) {
         if (l->stop_requested) {
-            l->outcome = JOB_SUSPENDED;
+            l->outcome = stop_outcome(l);
         } else if (plan_restart(s)) {
             l->outcome = JOB_RUNNING;
             l->restarting = true;
@@ -103,16 +110,18 @@ static void step_checkpoints(step *s, int kind) {
     lifecycle *l = s->l;
     coordinator_event event = {kind, s->event.now_ms, s->event.checkpoint, s->event.index};
     coordinator_actions actions = coordinator_step(&l->checkpoints, event);
-    if (actions.complete && l->outcome_of_checkpoint != JOB_RUNNING) {
+    if (actions.complete && l->closes_after_checkpoint) {
         actions.trigger = 0;
         stop_checkpoints(l);
         l->outcome = l->outcome_of_checkpoint;
+        l->restarting = l->outcome == JOB_RUNNING;
         l->phase = PHASE_CLOSING;
         s->actions.close_tasks = true;
     }
     if (actions.trigger) {
-        l->outcome_of_checkpoint = !l->unended.missing ? JOB_FINISHED : l->stop_requested ? JOB_SUSPENDED : JOB_RUNNING;
-        s->actions.pause_sources = l->outcome_of_checkpoint == JOB_SUSPENDED;
+        l->outcome_of_checkpoint = !l->unended.missing ? JOB_FINISHED : l->stop_requested ? stop_outcome(l) : JOB_RUNNING;
+        l->closes_after_checkpoint = l->outcome_of_checkpoint != JOB_RUNNING || l->move_requested;
+        s->actions.pause_sources = l->closes_after_checkpoint && l->unended.missing;
     }
     s->actions.checkpoint = actions;
 }
@@ -150,10 +159,10 @@ static void on_admission(step *s) {
     l->admitted = s->event.kind == EVENT_ADMITTED;
     if (!l->admitted) {
         l->phase = PHASE_OVER;
-        s->actions.note_failure = l->outcome != JOB_CANCELED && l->outcome != JOB_SUSPENDED;
+        s->actions.note_failure = l->outcome != JOB_CANCELED && l->outcome != JOB_SUSPENDED && l->outcome != JOB_STOPPED;
         if (s->actions.note_failure) l->outcome = JOB_FAILED;
     } else if (l->outcome == JOB_RUNNING) {
-        l->phase = PHASE_WAITING_FOR_SLOTS;
+        l->phase = s->event.now_ms < l->restart_at_ms ? PHASE_BACKING_OFF : PHASE_WAITING_FOR_SLOTS;
     } else {
         conclude(s);
     }
@@ -169,10 +178,11 @@ static void on_conclusion(step *s) {
         give_up_finalizing(s, l->outcome_if_interrupted);
     } else {
         s->actions.note_failure = true;
-        if (may_pass && !l->stop_requested && plan_restart(s))
+        bool suspends = may_pass && l->stop_requested && !l->stopped_by_user;
+        if (may_pass && !suspends && plan_restart(s))
             l->phase = PHASE_BACKING_OFF;
         else
-            give_up_finalizing(s, may_pass && l->stop_requested ? JOB_SUSPENDED : JOB_FAILED);
+            give_up_finalizing(s, suspends ? JOB_SUSPENDED : JOB_FAILED);
     }
 }
 
@@ -221,6 +231,19 @@ static void on_attempt_event(step *s) {
     }
 }
 
+static void stop(step *s) {
+    lifecycle *l = s->l;
+    bool by_user = s->event.kind == EVENT_STOP_BY_USER;
+    /* A job that has only finalizing left may as well finish. */
+    if (by_user && l->outcome == JOB_FINISHED) return;
+    l->stop_requested = true;
+    l->stopped_by_user = by_user || (l->stopped_by_user && l->outcome != JOB_FINISHED);
+    if (l->phase == PHASE_RUNNING)
+        step_checkpoints(s, COORDINATOR_DEMAND);
+    else if (l->phase != PHASE_CLOSING)
+        end_on_request(s, stop_outcome(l));
+}
+
 lifecycle_actions lifecycle_step(lifecycle *l, lifecycle_event event) {
     step s = {.l = l, .event = event};
     switch (event.kind) {
@@ -229,11 +252,10 @@ lifecycle_actions lifecycle_step(lifecycle *l, lifecycle_event event) {
         step_checkpoints(&s, COORDINATOR_TICK);
         break;
     case EVENT_STOP:
-        l->stop_requested = true;
-        if (l->phase == PHASE_RUNNING)
-            step_checkpoints(&s, COORDINATOR_DEMAND);
-        else if (l->phase != PHASE_CLOSING)
-            end_on_request(&s, JOB_SUSPENDED);
+    case EVENT_STOP_BY_USER: stop(&s); break;
+    case EVENT_MOVE:
+        l->move_requested = in_attempt(l);
+        if (l->move_requested && l->phase != PHASE_CLOSING) step_checkpoints(&s, COORDINATOR_DEMAND);
         break;
     case EVENT_SUSPEND: end_on_request(&s, JOB_SUSPENDED); break;
     case EVENT_CANCEL: end_on_request(&s, JOB_CANCELED); break;

@@ -5,7 +5,8 @@
  *                  backing off <------ tearing down <--+-----------+----------+           |
  *                                         +-----------------------------------------------+
  *
- * A job whose finalize_global meets a passing fault backs off too, and then concludes again.
+ * A job whose finalize_global meets a passing fault backs off too, and then concludes again. One that moves to other
+ * slots goes from closing to backing off, with no delay.
  *
  * A host is one of the TaskManagers of the present attempt, by its number in that attempt. */
 #ifndef JOBMANAGER_LIFECYCLE_H
@@ -28,17 +29,21 @@ typedef enum {
     PHASE_OVER,
 } lifecycle_phase;
 
-/* Fill attempt, restarts, outcome, all_sinks_fence, policy and the coordinator's settings; the rest starts as zero. */
+/* Fill attempt, restarts, outcome, all_sinks_fence, policy and the coordinator's settings. restart_at_ms may put the
+ * first attempt off. The rest starts as zero. */
 typedef struct {
     lifecycle_phase phase;
     job_state outcome; /* the state that it is to end in, or JOB_RUNNING while that is open */
     uint32_t attempt, restarts;
     bool all_sinks_fence, admitted, restarting;
-    bool stop_requested, rows_delivered;
+    bool stop_requested, stopped_by_user, rows_delivered;
+    bool move_requested; /* of the present attempt */
+    bool closes_after_checkpoint; /* the one in flight */
+    bool closed; /* the last attempt ended with all that its checkpoint holds committed */
     int64_t restart_at_ms;
     roll_call undeployed, unreleased; /* hosts */
     roll_call unended;                /* tasks whose input goes on */
-    job_state outcome_of_checkpoint;  /* how the job ends if the one in flight completes, or JOB_RUNNING */
+    job_state outcome_of_checkpoint;  /* how the job ends if it then closes, or JOB_RUNNING */
     job_state outcome_if_interrupted; /* how it ends if finalizing, which it has interrupted, does not get through */
     coordinator checkpoints;
     restart_policy policy;
@@ -49,7 +54,9 @@ typedef struct {
         /* From users and the clock. */
         EVENT_TICK,
         EVENT_STOP, /* at a last checkpoint */
+        EVENT_STOP_BY_USER, /* the same, and it stays stopped */
         EVENT_SUSPEND,
+        EVENT_MOVE, /* to a new attempt, at a checkpoint */
         EVENT_CANCEL,
         /* Answers to actions. */
         EVENT_ADMITTED,

@@ -36,15 +36,19 @@ member *members_find_by_connection(const members *m, const connection *c) {
     return NULL;
 }
 
+static uint32_t on_offer(const member *m) {
+    return m->leaving ? 0 : m->free_slots;
+}
+
 uint32_t members_free_slots(const members *m) {
     uint32_t total = 0;
-    for (uint32_t i = 0; i < m->count; i++) total += m->all[i]->free_slots;
+    for (uint32_t i = 0; i < m->count; i++) total += on_offer(m->all[i]);
     return total;
 }
 
 bool members_take_slots(members *m, uint32_t wanted, uint32_t reserved, member **by_slot) {
     uint32_t *free_slots = weir_alloc(m->count, sizeof *free_slots), *placement = weir_alloc(wanted, sizeof *placement);
-    for (uint32_t i = 0; i < m->count; i++) free_slots[i] = m->all[i]->free_slots;
+    for (uint32_t i = 0; i < m->count; i++) free_slots[i] = on_offer(m->all[i]);
     bool placed = scheduler_place(free_slots, m->count, wanted, reserved, placement);
     for (uint32_t slot = 0; placed && slot < wanted; slot++) {
         by_slot[slot] = m->all[placement[slot]];

@@ -9,6 +9,7 @@ typedef struct {
     address_text data_address;
     connection *connection;
     uint32_t slots, free_slots;
+    bool leaving;     /* its slots are not to be given out again */
     int64_t heard_ms; /* its last heartbeat */
 } member;
 

@@ -1,117 +1,57 @@
 #include "jobmanager/store.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/state.h"
-#include "jobmanager/sealed_file.h"
 
+#define RECORD "record"
 #define CHECKPOINT_PREFIX "checkpoint-"
-/* A process that was just killed holds its lock until the kernel has cleared it away. */
-#define LOCK_TRIES 50
-#define LOCK_PAUSE_US 20000
 
-static const sealed_kind epoch_kind = {"weir epoch", 1};
-static const sealed_kind record_kind = {"weir job", RECORD_FORMAT};
-static const sealed_kind checkpoint_kind = {"weir checkpoint", CHECKPOINT_FORMAT};
+static const seal_kind record_kind = {"weir job", RECORD_FORMAT};
+static const seal_kind checkpoint_kind = {"weir checkpoint", CHECKPOINT_FORMAT};
 
-struct store {
-    char *jobs_path;
-    int lock_fd;
-    uint64_t epoch;
-};
+typedef struct {
+    char text[sizeof CHECKPOINT_PREFIX + 20];
+} checkpoint_name;
 
-static bool file_exists(const char *folder, const char *name) {
-    char *path = weir_format("%s/%s", folder, name);
-    bool exists = access(path, F_OK) == 0 || errno != ENOENT;
-    free(path);
-    return exists;
+static checkpoint_name name_of(uint64_t checkpoint) {
+    checkpoint_name name;
+    snprintf(name.text, sizeof name.text, CHECKPOINT_PREFIX "%" PRIu64, checkpoint);
+    return name;
 }
 
-static weir_status make_folders(const char *path, weir_error *err) {
-    weir_status status = WEIR_OK;
-    for (const char *slash = path; status == WEIR_OK && *slash && (slash = strchr(slash + 1, '/'));) {
-        char *parent = weir_strndup(path, (size_t)(slash - path));
-        status = sealed_folder_make(parent, err);
-        free(parent);
-    }
-    return status == WEIR_OK ? sealed_folder_make(path, err) : status;
-}
+/* For the names that a storage lists. */
+#define FOR_EACH_NAME(name, names) \
+    for (const char *(name) = weir_buffer_text(names); *(name); (name) += strlen(name) + 1)
 
-static weir_status take_lock(store *s, const char *path, weir_error *err) {
-    char *lock_path = weir_format("%s/lock", path);
-    s->lock_fd = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    free(lock_path);
-    if (s->lock_fd < 0) {
-        weir_error_set(err, (weir_sql_pos){0}, "cannot use the state folder %s: %s", path, strerror(errno));
-        weir_hint(err, "Give --state-dir a folder that this user can write.");
-        return WEIR_INVALID;
-    }
-    for (int i = 0; i < LOCK_TRIES; i++) {
-        if (flock(s->lock_fd, LOCK_EX | LOCK_NB) == 0) return WEIR_OK;
-        usleep(LOCK_PAUSE_US);
-    }
-    weir_error_set(err, (weir_sql_pos){0}, "the state folder %s is in use by another Weir process", path);
-    weir_hint(err, "Stop that process, or give each its own --state-dir.");
-    return WEIR_UNAVAILABLE;
-}
-
-static weir_status advance_epoch(store *s, const char *path, weir_error *err) {
-    weir_buffer contents = {0};
-    weir_status status = WEIR_OK;
-    if (file_exists(path, "epoch")) status = sealed_file_read(path, "epoch", epoch_kind, &contents, err);
-    if (status == WEIR_OK) {
-        s->epoch = unpack_uint(&(unpacker){.input = weir_buffer_view(&contents)}) + 1;
-        contents.size = 0;
-        pack_uint(&contents, s->epoch);
-        status = sealed_file_write(path, "epoch", epoch_kind, weir_buffer_view(&contents), err);
-    }
-    weir_buffer_free(&contents);
+static weir_status write_sealed(storage *s, const char *job, const char *name, seal_kind kind, weir_bytes contents, weir_error *err) {
+    weir_buffer seal = {0};
+    seal_make(&seal, kind, contents);
+    weir_status status = s->calls->write(s, job, name, weir_buffer_view(&seal), contents, err);
+    weir_buffer_free(&seal);
     return status;
 }
 
-weir_status store_open(const char *path, store **out, weir_error *err) {
-    store *s = weir_alloc(1, sizeof *s);
-    *s = (store){.jobs_path = weir_format("%s/jobs", path), .lock_fd = -1};
-    weir_status status = make_folders(path, err);
-    if (status == WEIR_OK) status = take_lock(s, path, err);
-    if (status == WEIR_OK) status = advance_epoch(s, path, err);
-    if (status == WEIR_OK) status = sealed_folder_make(s->jobs_path, err);
-    if (status == WEIR_OK)
-        *out = s;
-    else
-        store_close(s);
-    return status;
+/* Leaves only the contents in file. */
+static seal_verdict unseal(const storage *s, const char *job, const char *name, seal_kind kind, weir_buffer *file, weir_error *err) {
+    char *place = weir_format("%s/%s/%s", s->place, job, name);
+    weir_bytes contents = weir_buffer_view(file);
+    seal_verdict verdict = seal_open(&contents, kind, place, err);
+    free(place);
+    if (verdict == SEAL_GOOD) memmove(file->data, contents.data, file->size = contents.size);
+    return verdict;
 }
 
-void store_close(store *s) {
-    if (!s) return;
-    if (s->lock_fd >= 0) close(s->lock_fd);
-    free(s->jobs_path);
-    free(s);
-}
-
-uint64_t store_epoch(const store *s) {
-    return s->epoch;
-}
-
-static char *job_folder(const store *s, const char *id) {
-    return weir_format("%s/%s", s->jobs_path, id);
-}
-
-static weir_status read_record(const char *folder, job_record *record, weir_error *err) {
-    weir_buffer contents = {0};
-    weir_status status = sealed_file_read(folder, "record", record_kind, &contents, err);
-    if (status == WEIR_OK && !record_decode(weir_buffer_view(&contents), record))
-        status = weir_fail(err, WEIR_INVALID, "cannot read %s/record: it holds no job record", folder);
-    weir_buffer_free(&contents);
-    return status;
+static weir_status take_record(storage *s, const char *job, weir_buffer *file, job_record *record, weir_error *err) {
+    seal_verdict verdict = unseal(s, job, RECORD, record_kind, file, err);
+    if (verdict == SEAL_NEWER) return WEIR_INVALID;
+    if (verdict == SEAL_GOOD && record_decode(weir_buffer_view(file), record) && strcmp(record->status.id.text, job) == 0) return WEIR_OK;
+    if (verdict == SEAL_GOOD) weir_error_set(err, (weir_sql_pos){0}, "cannot read %s/%s/" RECORD ": it is not that job's", s->place, job);
+    record_free(record);
+    *record = (job_record){.status = {.state = JOB_FAILED, .progress = -1, .failure = *err}, .outcome = JOB_FAILED, .label = ""};
+    memcpy(record->status.id.text, job, sizeof record->status.id.text);
+    return WEIR_OK;
 }
 
 static int by_submission(const void *a, const void *b) {
@@ -119,92 +59,102 @@ static int by_submission(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-weir_status store_read_records(store *s, job_record **records, size_t *count, weir_error *err) {
+weir_status store_read_records(storage *s, job_record **records, size_t *count, weir_error *err) {
     *records = NULL;
     *count = 0;
-    DIR *jobs = opendir(s->jobs_path);
-    if (!jobs) return weir_fail(err, WEIR_INVALID, "cannot read %s: %s", s->jobs_path, strerror(errno));
-    weir_status status = WEIR_OK;
-    for (struct dirent *entry; status == WEIR_OK && (entry = readdir(jobs));) {
-        char *folder = job_folder(s, entry->d_name);
-        /* A folder without a record is left by a crash while a job was being added or removed. */
-        if (id_is_valid(entry->d_name) && file_exists(folder, "record"))
-            status = read_record(folder, WEIR_PUSH(*records, *count), err);
-        free(folder);
+    weir_buffer jobs = {0}, file = {0};
+    weir_status status = s->calls->list(s, NULL, &jobs, err);
+    FOR_EACH_NAME(job, &jobs) {
+        bool found = false; /* A crash while a job was being added or removed leaves it without a record. */
+        file.size = 0;
+        if (status == WEIR_OK && id_is_valid(job)) status = s->calls->read(s, job, RECORD, &file, &found, err);
+        if (status == WEIR_OK && found) status = take_record(s, job, &file, WEIR_PUSH(*records, *count), err);
     }
-    closedir(jobs);
+    weir_buffer_free(&jobs);
+    weir_buffer_free(&file);
     if (*count) qsort(*records, *count, sizeof **records, by_submission);
     return status;
 }
 
-weir_status store_write_record(store *s, const job_record *record, weir_error *err) {
+void store_free_records(job_record *records, size_t count) {
+    for (size_t i = 0; i < count; i++) record_free(&records[i]);
+    free(records);
+}
+
+weir_status store_write_record(storage *s, const job_record *record, weir_error *err) {
     weir_buffer contents = {0};
     record_encode(record, &contents);
-    char *folder = job_folder(s, record->status.id.text);
-    weir_status status = sealed_folder_make(folder, err);
-    if (status == WEIR_OK) status = sealed_file_write(folder, "record", record_kind, weir_buffer_view(&contents), err);
-    free(folder);
+    weir_status status = write_sealed(s, record->status.id.text, RECORD, record_kind, weir_buffer_view(&contents), err);
     weir_buffer_free(&contents);
     return status;
 }
 
-weir_status store_read_checkpoint(store *s, const unique_id *job, uint64_t checkpoint, weir_buffer *handles,
+weir_status store_read_checkpoint(storage *s, const unique_id *job, uint64_t checkpoint, weir_buffer *handles, bool *damaged,
                                   weir_error *err) {
-    char *folder = job_folder(s, job->text), *name = weir_format(CHECKPOINT_PREFIX "%" PRIu64, checkpoint);
-    weir_status status = sealed_file_read(folder, name, checkpoint_kind, handles, err);
-    if (status == WEIR_OK && !state_is_well_formed(weir_buffer_view(handles)))
-        status = weir_fail(err, WEIR_INVALID, "cannot read %s/%s: it holds no checkpoint", folder, name);
-    free(name);
-    free(folder);
-    return status;
+    checkpoint_name name = name_of(checkpoint);
+    bool found = false;
+    *damaged = false;
+    WEIR_TRY(s->calls->read(s, job->text, name.text, handles, &found, err));
+    seal_verdict verdict = unseal(s, job->text, name.text, checkpoint_kind, handles, err);
+    if (verdict == SEAL_GOOD && state_is_well_formed(weir_buffer_view(handles))) return WEIR_OK;
+    if (verdict == SEAL_GOOD || !found) {
+        weir_error_set(err, (weir_sql_pos){0}, "cannot read %s/%s/%s: it is %s", s->place, job->text, name.text, found ? "damaged" : "missing");
+        weir_hint(err, "Restore it from a backup, or remove the job's stored state to start anew.");
+    }
+    weir_buffer_free(handles);
+    *damaged = verdict != SEAL_NEWER;
+    return WEIR_INVALID;
 }
 
-weir_status store_write_checkpoint(store *s, const unique_id *job, uint64_t checkpoint, weir_bytes handles,
-                                   weir_error *err) {
-    char *folder = job_folder(s, job->text), *name = weir_format(CHECKPOINT_PREFIX "%" PRIu64, checkpoint);
-    weir_status status = sealed_file_write(folder, name, checkpoint_kind, handles, err);
-    free(name);
-    free(folder);
-    return status;
+weir_status store_write_checkpoint(storage *s, const unique_id *job, uint64_t checkpoint, weir_bytes handles, weir_error *err) {
+    return write_sealed(s, job->text, name_of(checkpoint).text, checkpoint_kind, handles, err);
 }
 
-static int is_checkpoint(const struct dirent *entry) {
-    return strncmp(entry->d_name, CHECKPOINT_PREFIX, strlen(CHECKPOINT_PREFIX)) == 0;
+static int newest_first(const void *a, const void *b) {
+    return (*(const uint64_t *)a < *(const uint64_t *)b) - (*(const uint64_t *)a > *(const uint64_t *)b);
 }
 
-static int remove_in(const char *folder, const char *name) {
-    char *path = weir_format("%s/%s", folder, name);
-    int result = remove(path);
-    free(path);
-    return result;
+/* The caller frees them. */
+static uint64_t *list_checkpoints(storage *s, const unique_id *job, size_t *count) {
+    weir_buffer names = {0};
+    uint64_t *checkpoints = NULL;
+    s->calls->list(s, job->text, &names, &(weir_error){0});
+    FOR_EACH_NAME(name, &names) {
+        if (strncmp(name, CHECKPOINT_PREFIX, strlen(CHECKPOINT_PREFIX)) != 0) continue;
+        *WEIR_PUSH(checkpoints, *count) = strtoull(name + strlen(CHECKPOINT_PREFIX), NULL, 10);
+    }
+    weir_buffer_free(&names);
+    if (*count) qsort(checkpoints, *count, sizeof *checkpoints, newest_first);
+    return checkpoints;
 }
 
-void store_prune_checkpoints(store *s, const unique_id *job, uint64_t last, uint32_t keep) {
-    char *folder = job_folder(s, job->text);
-    struct dirent **entries = NULL;
-    for (int i = scandir(folder, &entries, is_checkpoint, versionsort); i-- > 0;) {
-        uint64_t checkpoint = strtoull(entries[i]->d_name + strlen(CHECKPOINT_PREFIX), NULL, 10);
-        if (checkpoint <= last && keep > 0)
+uint64_t store_checkpoint_before(storage *s, const unique_id *job, uint64_t checkpoint) {
+    size_t count = 0;
+    uint64_t *stored = list_checkpoints(s, job, &count), found = 0;
+    for (size_t i = 0; i < count && !found; i++)
+        if (stored[i] < checkpoint) found = stored[i];
+    free(stored);
+    return found;
+}
+
+void store_prune_checkpoints(storage *s, const unique_id *job, uint64_t last, uint32_t keep) {
+    size_t count = 0;
+    uint64_t *stored = list_checkpoints(s, job, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (stored[i] <= last && keep > 0)
             keep--;
         else
-            remove_in(folder, entries[i]->d_name);
-        free(entries[i]);
+            s->calls->remove(s, job->text, name_of(stored[i]).text, &(weir_error){0});
     }
-    free(entries);
-    free(folder);
+    free(stored);
 }
 
 /* The record goes first, so that a crash cannot leave a job whose checkpoint is missing. */
-weir_status store_remove_job(store *s, const unique_id *job, weir_error *err) {
-    char *folder = job_folder(s, job->text);
-    weir_status status = WEIR_OK;
-    if (remove_in(folder, "record") != 0 && errno != ENOENT) {
-        status = weir_fail(err, WEIR_UNAVAILABLE, "could not remove %s/record: %s", folder, strerror(errno));
-    } else {
-        store_prune_checkpoints(s, job, 0, 0);
-        remove_in(folder, "draft");
-        rmdir(folder);
-    }
-    free(folder);
-    return status;
+weir_status store_remove_job(storage *s, const unique_id *job, weir_error *err) {
+    WEIR_TRY(s->calls->remove(s, job->text, RECORD, err));
+    weir_buffer names = {0};
+    s->calls->list(s, job->text, &names, err);
+    FOR_EACH_NAME(name, &names) s->calls->remove(s, job->text, name, err);
+    weir_buffer_free(&names);
+    return WEIR_OK;
 }

@@ -22,6 +22,14 @@ static bool on_failure(job *j, const member *from, const message *m) {
     return true;
 }
 
+static void send_task_errand(job *j, errand_kind kind, const message *m) {
+    errand *e = job_errand(j, kind);
+    e->node = m->node;
+    e->subtask = m->subtask;
+    weir_buffer_append(&e->data, m->body.data, m->body.size);
+    job_send_errand(j, e);
+}
+
 static bool on_split_message(job *j, uint32_t task, const message *m) {
     const graph_node *node = &j->graph.nodes[m->node];
     if (!graph_node_source(node)) return false;
@@ -30,11 +38,7 @@ static bool on_split_message(job *j, uint32_t task, const message *m) {
     if (m->type == MESSAGE_SPLIT_FINISHED && coordinator_awaits(&j->life.checkpoints, task))
         state_append(&j->attempt->handles, &(state_handle){weir_bytes_of(node->id), STATE_REPORT, m->subtask,
                                                            j->life.checkpoints.checkpoint, m->body});
-    errand *e = job_errand(j, m->type == MESSAGE_SPLIT_FINISHED ? ERRAND_REPORT : ERRAND_REQUEST);
-    e->node = m->node;
-    e->subtask = m->subtask;
-    weir_buffer_append(&e->data, m->body.data, m->body.size);
-    job_send_errand(j, e);
+    send_task_errand(j, m->type == MESSAGE_SPLIT_FINISHED ? ERRAND_REPORT : ERRAND_REQUEST, m);
     return true;
 }
 
@@ -45,6 +49,9 @@ static bool on_task_message(job *j, const message *m) {
     switch (m->type) {
     case MESSAGE_SPLIT_REQUEST:
     case MESSAGE_SPLIT_FINISHED: return on_split_message(j, task, m);
+    case MESSAGE_OPENED:
+        if (j->life.phase == PHASE_RUNNING) send_task_errand(j, ERRAND_CONFIRM, m);
+        return true;
     case MESSAGE_STATE:
         if (awaited) weir_buffer_append(&j->attempt->snapshots[task], m->body.data, m->body.size);
         return true;

@@ -34,6 +34,8 @@ static weir_status sink_open(task_operator *op, weir_bytes restored, weir_error 
     weir_batch_init(&s->scratch, op->node->schema);
     WEIR_TRY(calls->open(&op->context, &s->host, &s->writer, err));
     s->calls = calls;
+    /* Otherwise a later attempt may have fenced before this writer was there to be shut out. */
+    WEIR_TRY(task_confirm_attempt(op->task, err));
     return held_rows_restore(op, restored, err);
 }
 

@@ -45,6 +45,9 @@ static void sort_mail(task *t) {
         if (m->type == MESSAGE_CREDIT || m->type == MESSAGE_RESULT_CREDIT) {
             if (t->credits[m->node]) t->credits[m->node][m->subtask]++;
             letter_free(l);
+        } else if (m->type == MESSAGE_OPENED) {
+            t->admitted = true;
+            letter_free(l);
         } else if (message_is_between_tasks(m->type)) {
             gate_put(&t->gate, l);
         } else {
@@ -64,6 +67,13 @@ weir_status task_wait(task *t, int fd, int timeout_ms, weir_error *err) {
     if (poll(watched, WEIR_COUNT(watched), timeout_ms) < 0 && errno != EINTR)
         return weir_fail(err, WEIR_UNAVAILABLE, "could not wait for input: %s", strerror(errno));
     sort_mail(t);
+    return WEIR_OK;
+}
+
+weir_status task_confirm_attempt(task *t, weir_error *err) {
+    t->admitted = false;
+    task_report(t, MESSAGE_OPENED, 0, (weir_bytes){0});
+    while (!t->admitted) WEIR_TRY(task_wait(t, -1, -1, err));
     return WEIR_OK;
 }
 

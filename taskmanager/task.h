@@ -41,6 +41,7 @@ typedef struct task {
     int64_t flushed_ms;
     bool caught_up;   /* its reader at present, or the sources above its last barrier */
     bool sorted_mail; /* during this step */
+    bool admitted; /* the JobManager has answered its last MESSAGE_OPENED */
     bool input_ended, closing;
 } task;
 
@@ -60,6 +61,9 @@ void task_send(task *t, message m, weir_batch *rows);
 /* Waits for a letter, for fd (or -1) or for the time (or -1). Then it sorts the mail: credits are counted, input is
  * queued, and orders wait for the end of the step. */
 weir_status task_wait(task *t, int fd, int timeout_ms, weir_error *err);
+
+/* Returns once the JobManager has said that the attempt is still the latest. */
+weir_status task_confirm_attempt(task *t, weir_error *err);
 
 /* The earlier of two timeouts, where -1 is never. */
 static inline int task_sooner(int a_ms, int b_ms) {

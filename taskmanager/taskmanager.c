@@ -18,7 +18,7 @@ struct taskmanager {
     deployment **deployments;
     uint32_t deployment_count;
     uv_timer_t *upkeep, *pulse;
-    bool leaving;
+    bool leaving, draining, excused; /* the last: the JobManager gives it no more work */
 
     discovery *discovery; /* while it looks for a JobManager */
     int64_t seeking_since_ms;
@@ -27,14 +27,14 @@ struct taskmanager {
     leader leader; /* its connection is NULL while it has none */
     unique_id id;  /* new at each joining, so that nothing of an earlier one counts */
     connection *heartbeats;
-    int64_t echo_ms;
+    int64_t echo_ms; /* when the last heartbeat that came back had left: a late echo must not prolong the lease */
 };
 
 static void on_leader_found(void *owner, const leader *l);
 
 /* The slots are offered again only when the tasks that had them are gone. */
 static void seek_if_free(taskmanager *tm) {
-    if (tm->leaving || tm->leader.connection || tm->discovery || tm->deployment_count) return;
+    if (tm->leaving || tm->draining || tm->leader.connection || tm->discovery || tm->deployment_count) return;
     tm->discovery =
         discovery_start(tm->world.transport, tm->config.jobmanagers, tm->config.jobmanager_count, on_leader_found, tm);
     tm->seeking_since_ms = weir_clock_ms();
@@ -98,8 +98,8 @@ static void deploy(taskmanager *tm, const message *m) {
 }
 
 static void on_echo(void *owner, connection *c, const message *m) {
-    (void)c, (void)m;
-    ((taskmanager *)owner)->echo_ms = weir_clock_ms();
+    (void)c;
+    ((taskmanager *)owner)->echo_ms = (int64_t)WEIR_MIN(m->number, (uint64_t)weir_clock_ms());
 }
 
 static void beat(uv_timer_t *timer) {
@@ -112,7 +112,7 @@ static void beat(uv_timer_t *timer) {
     weir_buffer body = {0};
     pack_text(&body, tm->id.text);
     connection_send(tm->heartbeats,
-                    &(message){.type = MESSAGE_HEARTBEAT, .epoch = tm->leader.epoch, .body = weir_buffer_view(&body)});
+                    &(message){.type = MESSAGE_HEARTBEAT, .epoch = tm->leader.epoch, .number = (uint64_t)weir_clock_ms(), .body = weir_buffer_view(&body)});
     weir_buffer_free(&body);
 }
 
@@ -132,6 +132,8 @@ static void on_order(void *owner, connection *c, const message *m) {
         if (!deployment_receive(d, m)) on_leader_lost(tm, c, "it sent a message that makes no sense");
     } else if (m->type == MESSAGE_REGISTER) {
         on_registered(tm);
+    } else if (m->type == MESSAGE_LEAVING) {
+        tm->excused = true;
     } else if (m->type == MESSAGE_DEPLOY) {
         deploy(tm, m);
     } else if (m->type == MESSAGE_CANCEL) {
@@ -205,6 +207,16 @@ weir_status taskmanager_start(transport *t, const taskmanager_config *config, ta
     seek_if_free(tm);
     *out = tm;
     return WEIR_OK;
+}
+
+void taskmanager_drain(taskmanager *tm) {
+    tm->draining = true;
+    if (tm->deployment_count) log_write(LOG_INFO, "leaving once the jobs have a checkpoint; a second signal skips that");
+    to_jobmanager(tm, &(message){.type = MESSAGE_LEAVING, .epoch = tm->leader.epoch});
+}
+
+bool taskmanager_is_drained(const taskmanager *tm) {
+    return !tm->leader.connection || (tm->excused && !tm->deployment_count);
 }
 
 void taskmanager_leave(taskmanager *tm) {

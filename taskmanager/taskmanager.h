@@ -18,6 +18,9 @@ typedef struct {
 } taskmanager_config;
 
 weir_status taskmanager_start(transport *t, const taskmanager_config *config, taskmanager **out, weir_error *err);
+/* Asks the JobManager to move its jobs elsewhere, each at a checkpoint. */
+void taskmanager_drain(taskmanager *tm);
+bool taskmanager_is_drained(const taskmanager *tm);
 /* Leaves the cluster and cancels its tasks. */
 void taskmanager_leave(taskmanager *tm);
 bool taskmanager_has_left(const taskmanager *tm);

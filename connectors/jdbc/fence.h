@@ -1,7 +1,8 @@
 /* Keeps the writers of two attempts from ever being connected, and allowed to write, at once.
  *
  * A session shows its attempt to the others first, and only then looks at them. So of any two, at least one sees the
- * other: the newer ends the older, or the older gives up. A writer never connects twice. */
+ * other: the newer ends the older, or the older gives up. A writer never connects twice, and one that
+ * connects when no newer session is there to see gets no rows from the engine. */
 #ifndef CONNECTORS_JDBC_FENCE_H
 #define CONNECTORS_JDBC_FENCE_H
 

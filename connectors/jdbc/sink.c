@@ -12,6 +12,7 @@ static weir_status reach_target(const weir_context *context, jdbc_session **sess
     WEIR_TRY(jdbc_connect(context, JDBC_WRITING, session, err));
     /* Each session fences: an older writer may have connected since recover_global, or this may be that writer. */
     if (context->attempt) WEIR_TRY(jdbc_fence(*session, err));
+    WEIR_TRY(weir_confirm_leadership(context, err));
     return jdbc_describe(*session, err);
 }
 
@@ -87,14 +88,9 @@ weir_status jdbc_sink_finalize(const weir_context *context, weir_error *err) {
     return WEIR_OK;
 }
 
+/* The marks stay, since the job may be resumed. */
 weir_status jdbc_sink_abort(const weir_context *context, weir_error *err) {
-    /* As a later attempt, so that fencing ends this one's sessions, with whatever they have locked or not yet
-     * committed. */
-    weir_context later = *context;
-    later.attempt++;
-    if (context->table->overwrite) return with_target(&later, jdbc_overwrite_abort, err);
-    bool marks_are_spent = jdbc_marks_are_wanted(context->table) && !context->durable;
-    return marks_are_spent ? with_target(&later, jdbc_marks_remove, err) : WEIR_OK;
+    return context->table->overwrite ? with_target(context, jdbc_overwrite_abort, err) : WEIR_OK;
 }
 
 typedef struct {

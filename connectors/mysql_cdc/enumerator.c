@@ -54,6 +54,16 @@ static bool is_all_read(const enumerator *e) {
     return is_all_planned(e) && e->unread == 0;
 }
 
+static weir_status plan_chunk(enumerator *e, weir_error *err) {
+    cdc_work *state = &e->state;
+    cdc_chunk chunk = {.position = e->floor, .id = state->chunk_count, .unread = true};
+    const mysql_value *start = chunk.id ? state->chunks[chunk.id - 1].end : NULL;
+    WEIR_TRY(mysql_splitter_next(&e->splitter, start, &state->memory, &chunk.end, err));
+    *ARENA_PUSH(&state->memory, state->chunks, state->chunk_count) = chunk;
+    e->unread++;
+    return WEIR_OK;
+}
+
 /* Plans `wanted` chunks if the window has room, and more while that is quick. */
 static weir_status plan_chunks(enumerator *e, uint32_t wanted, weir_error *err) {
     cdc_work *state = &e->state;
@@ -61,11 +71,7 @@ static weir_status plan_chunks(enumerator *e, uint32_t wanted, weir_error *err) 
     int64_t deadline_ms = weir_clock_ms() + PLANNING_SLICE_MS;
     for (uint32_t count = 0; !is_all_planned(e) && state->chunk_count - e->assigned < window; count++) {
         if (count >= wanted && weir_clock_ms() >= deadline_ms) break;
-        cdc_chunk chunk = {.position = e->floor, .id = state->chunk_count, .unread = true};
-        const mysql_value *start = chunk.id ? state->chunks[chunk.id - 1].end : NULL;
-        WEIR_TRY(mysql_splitter_next(&e->splitter, start, &state->memory, &chunk.end, err));
-        *ARENA_PUSH(&state->memory, state->chunks, state->chunk_count) = chunk;
-        e->unread++;
+        WEIR_TRY(plan_chunk(e, err));
     }
     if (is_all_planned(e)) mysql_client_close(&e->client);
     return WEIR_OK;
@@ -151,6 +157,8 @@ static weir_status restore(enumerator *e, const weir_restored_source *restored, 
         e->unread += e->state.chunks[i].unread;
         e->floor = binlog_later_of(e->floor, e->state.chunks[i].position);
     }
+    /* Rows of any chunk may then have reached the target, so all are listed, and read as repairs. */
+    while (restored->overtaken && !is_all_planned(e)) WEIR_TRY(plan_chunk(e, err));
     e->assigned = e->saved.planned = e->durable.planned = e->state.chunk_count;
     for (uint32_t i = 0; i < restored->report_count; i++) WEIR_TRY(split_finished(e, restored->reports[i], err));
     deal_repairs(e);

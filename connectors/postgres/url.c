@@ -1,5 +1,6 @@
 #include "connectors/postgres/url.h"
 
+#include <libpq-fe.h>
 #include <strings.h>
 
 #include "common/suggest.h"
@@ -152,4 +153,27 @@ weir_status pg_url_parse(const char *text, pg_url *out, weir_error *err) {
     url_reader reader = {.url = out};
     for (uint32_t i = 0; i < parts.parameter_count; i++) WEIR_TRY(read_parameter(&reader, parts.parameters[i], err));
     return settle_tls(&reader, err);
+}
+
+weir_status pg_url_parse_libpq(const char *text, pg_url *out, weir_error *err) {
+    *out = (pg_url){0};
+    /* libpq's complaint would quote the password. */
+    PQconninfoOption *options = strstr(text, "://") ? PQconninfoParse(text, NULL) : NULL;
+    if (!options) {
+        weir_error_set(err, (weir_sql_pos){0}, "cannot read the URL");
+        weir_hint(err, "Write postgresql://user@host:port/database, with special characters percent-encoded.");
+        return WEIR_INVALID;
+    }
+    pg_url_set(out, "application_name", "weir jobmanager");
+    pg_url_set(out, "host", "localhost");
+    pg_url_set(out, "port", "");
+    for (const PQconninfoOption *option = options; option->keyword; option++)
+        if (option->val) pg_url_set(out, option->keyword, option->val);
+    PQconninfoFree(options);
+    char *names = arena_strdup(&out->memory, pg_url_get(out, "host")), *ports = arena_strdup(&out->memory, pg_url_get(out, "port"));
+    for (const char *port = ""; names;) {
+        if (ports) port = strsep(&ports, ",");
+        *ARENA_PUSH(&out->memory, out->hosts, out->host_count) = (url_host){strsep(&names, ","), *port ? port : "5432"};
+    }
+    return WEIR_OK;
 }

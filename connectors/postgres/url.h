@@ -24,6 +24,8 @@ typedef struct {
 
 /* Free out whether or not this succeeds. */
 weir_status pg_url_parse(const char *text, pg_url *out, weir_error *err);
+/* The same for libpq's own form: postgresql://user:password@host:port/database?name=value. */
+weir_status pg_url_parse_libpq(const char *text, pg_url *out, weir_error *err);
 void pg_url_free(pg_url *url);
 /* Copies the value, and replaces an earlier one. */
 void pg_url_set(pg_url *url, const char *keyword, const char *value);

@@ -35,7 +35,7 @@ typedef struct {
     const weir_zone *zone;        /* table.local-time-zone */
     const char *job_id;           /* 32 hex digits, the same after recovery; empty while planning */
     const char *operator_id;      /* unique in the job, the same after recovery */
-    uint32_t attempt;             /* from 1, higher at each recovery; 0 before the first */
+    uint32_t attempt;             /* from 1, higher at each recovery and conclusion; 0 before the first */
     uint32_t subtask;             /* from 0; 0 outside subtasks */
     uint32_t parallelism;         /* of this operator; 0 while planning */
     struct weir_control *control;
@@ -70,6 +70,9 @@ bool weir_keep_checking(const weir_context *context, weir_status status, weir_st
  * NULL if the row could not be decoded. */
 weir_status weir_refuse_row(const weir_context *context, const char *key, weir_row_kind kind, const weir_batch *rows,
                             uint32_t row, weir_error *err);
+/* For the global hooks of a sink that fences: fails if another JobManager has taken over. Call it once the target shows
+ * the hook's session, and before that changes anything. A later attempt is then sure to find the session. */
+weir_status weir_confirm_leadership(const weir_context *context, weir_error *err);
 /* Milliseconds on a clock that never jumps, and since 1970. */
 int64_t weir_clock_ms(void);
 int64_t weir_wall_clock_ms(void);

@@ -23,7 +23,9 @@ typedef struct {
     bool overwrites;    /* supports INSERT OVERWRITE */
     bool single_writer; /* runs at parallelism 1 */
     /* recover_global shuts out older attempts' writers, or they can do no harm. Without this, a job that loses a
-     * TaskManager waits for that one's lease to run out before it restarts. */
+     * TaskManager waits for that one's lease to run out before it restarts.
+     * A writer gets rows only if its attempt was still the latest when `open` returned. So it is enough to end the
+     * sessions that there are, if writers connect in `open` alone. */
     bool fences;
 } weir_sink_traits;
 

@@ -31,6 +31,9 @@ typedef struct {
     const weir_bytes *reports; /* of splits that finished after that snapshot: treat each as in split_finished */
     const weir_bytes *splits;  /* as readers held them: assign each again. The parallelism may have changed. */
     uint32_t report_count, split_count;
+    /* The job may have got past this state, and written what came after: it is a savepoint, or stands in for a later
+     * checkpoint that is damaged. */
+    bool overtaken;
 } weir_restored_source;
 
 /* One enumerator lives for one attempt. Its calls come one at a time, on a worker thread, and may block. */

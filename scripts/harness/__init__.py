@@ -10,7 +10,8 @@ with MariaDB() as mariadb, PostgreSQL() as postgres, Weir() as weir:
     wait_until_equal(source, target, "orders", watch=[job])
 """
 
-from .cluster import Cluster
+from .client import Client
+from .cluster import Cluster, StandbyCluster
 from .compare import differences, wait_until_equal
 from .database import Database, Server
 from .interrupts import exit_cleanly_on_signals
@@ -24,6 +25,7 @@ from .workload import ORDERS, Writer, fill_orders
 
 __all__ = [
     "ORDERS",
+    "Client",
     "Cluster",
     "Column",
     "Database",
@@ -33,6 +35,7 @@ __all__ = [
     "Process",
     "RunningServer",
     "Server",
+    "StandbyCluster",
     "Table",
     "Weir",
     "WeirProcess",

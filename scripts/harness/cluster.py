@@ -1,34 +1,55 @@
-"""A standalone cluster: one JobManager and any number of TaskManagers, each a process of its own."""
+"""Standalone clusters on loopback, in which each JobManager and TaskManager is a process of its own."""
 
-import json
 import socket
-from typing import Any
 
+from .client import Client
+from .database import Database
 from .process import HOST, free_port
 from .waiting import wait_until
-from .weir import Environment, Weir, WeirProcess
+from .weir import Weir, WeirProcess
 
 
-class Cluster:
+def state_url(database: Database) -> str:
+    server = database.server
+    return f"postgresql://{server.user}:{server.password}@{server.host}:{server.port}/{database.name}"
+
+
+def leads(jobmanager: WeirProcess) -> bool:
+    """By its own log, for one that has a --state-url."""
+    log = jobmanager.stderr
+    return jobmanager.running and log.rfind("JobManager leads") > log.rfind("JobManager listens")
+
+
+class _Workers(Client):
+    taskmanagers: list[WeirProcess]
+
+    def add_taskmanager(self, *arguments: str, slots: int = 2) -> WeirProcess:
+        self.taskmanagers.append(self.start("taskmanager", "--slots", str(slots), *arguments))
+        return self.taskmanagers[-1]
+
+    def _start_taskmanagers(self, count: int, slots: int) -> None:
+        self.taskmanagers = []
+        for _ in range(count):
+            self.add_taskmanager(slots=slots)
+        wait_until(
+            lambda: all(" joined " in worker.stderr for worker in self.taskmanagers),
+            "the TaskManagers to join",
+            watch=[*self._watched(), *self.taskmanagers],
+        )
+
+
+class Cluster(_Workers):
     """Starts at once, and ends with its Weir. `arguments` go to the JobManager: "-D", "heartbeat.timeout=2s"."""
 
     jobmanager: WeirProcess
 
-    def __init__(self, weir: Weir, *arguments: str, taskmanagers: int = 2, slots: int = 2) -> None:
-        self.weir = weir
+    def __init__(self, weir: Weir, *arguments: str, taskmanagers: int = 2, slots: int = 2, key_file: str = "") -> None:
         self.port, self.rest_port = free_port(), free_port()
-        self.address = f"{HOST}:{self.port}"
+        super().__init__(weir, f"{HOST}:{self.port}", *(["--key-file", key_file] if key_file else []))
         self.state_dir = weir.directory / f"state-{self.port}"
-        self.taskmanagers: list[WeirProcess] = []
-        self._arguments = arguments
+        self._arguments = (*arguments, *self._common)
         self.start_jobmanager()
-        for _ in range(taskmanagers):
-            self.add_taskmanager(slots=slots)
-        wait_until(
-            lambda: self.jobmanager.stderr.count(" joined ") >= taskmanagers,
-            "the TaskManagers to join",
-            watch=[self.jobmanager, *self.taskmanagers],
-        )
+        self._start_taskmanagers(taskmanagers, slots)
 
     def start_jobmanager(self) -> None:
         """Also starts it again, with the same address and state."""
@@ -36,47 +57,27 @@ class Cluster:
         self.jobmanager = self.weir.start("jobmanager", *addresses, "--state-dir", self.state_dir, *self._arguments)
         wait_until(self._listens, "the JobManager to listen", watch=[self.jobmanager])
 
-    def add_taskmanager(self, *arguments: str, slots: int = 2) -> WeirProcess:
-        self.taskmanagers.append(self.weir.start("taskmanager", "-m", self.address, "--slots", str(slots), *arguments))
-        return self.taskmanagers[-1]
-
-    def call(self, *arguments: str, status: int = 0, env: Environment = None) -> WeirProcess:
-        """A client command against this cluster."""
-        return self.weir.call(*arguments, "-m", self.address, status=status, env=env)
-
-    def submit(self, sql: str, *arguments: str, env: Environment = None) -> str:
-        """Starts a script of one job, detached, and returns the job's id."""
-        [job] = self.call("submit", self.weir.script(sql), "--detach", *arguments, env=env).stdout.split()
-        return job
-
-    def status(self, job: str) -> Any:
-        return json.loads(self.call("status", job, "--output", "json").stdout)
-
-    def jobs(self) -> Any:
-        return json.loads(self.call("list", "--output", "json").stdout)
-
-    def wait_for_state(self, job: str, state: str, *, restarts: int = 0) -> dict[str, Any]:
-        """Returns the job's status once it is in this state, after at least so many restarts."""
-
-        def reached() -> dict[str, Any] | None:
-            status: dict[str, Any] = self.status(job)
-            if status["state"] != state and status["state"] in ("FINISHED", "FAILED", "CANCELED"):
-                raise AssertionError(f"the job ended before it was {state}: {status}")
-            return status if status["state"] == state and status["restarts"] >= restarts else None
-
-        return wait_until(reached, f"the job to be {state}", watch=[self.jobmanager], explain=lambda: self.status(job))
-
-    def wait_for_checkpoint(self, job: str) -> None:
-        """Returns once another checkpoint has completed."""
-
-        def completed() -> int:
-            return int(self.status(job)["checkpoints"]["completed"])
-
-        before = completed()
-        wait_until(
-            lambda: completed() > before, "a checkpoint", watch=[self.jobmanager], explain=lambda: self.status(job)
-        )
+    def _watched(self) -> list[WeirProcess]:
+        return [self.jobmanager]
 
     def _listens(self) -> bool:
         with socket.socket() as probe:
             return probe.connect_ex((HOST, self.port)) == 0
+
+
+class StandbyCluster(_Workers):
+    """Two JobManagers that keep their state in a PostgreSQL database."""
+
+    def __init__(self, weir: Weir, state: Database, *arguments: str, taskmanagers: int = 2, slots: int = 2) -> None:
+        addresses = [f"{HOST}:{free_port()}" for _ in range(2)]
+        super().__init__(weir, ",".join(addresses))
+        self.jobmanagers = [
+            weir.start("jobmanager", "--listen", address, "--state-url", state_url(state), *arguments)
+            for address in addresses
+        ]
+        self._start_taskmanagers(taskmanagers, slots)
+
+    def leader_and_standby(self) -> tuple[WeirProcess, WeirProcess]:
+        wait_until(lambda: sum(map(leads, self.jobmanagers)) == 1, "one leader", watch=self.jobmanagers)
+        standby, leader = sorted(self.jobmanagers, key=leads)
+        return leader, standby

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from .process import HOST, Process, free_port
+from .process import HOST, LOOPBACK, Host, Process, free_port
 from .waiting import wait_until
 
 # The account that Weir uses.
@@ -31,17 +31,18 @@ class Server(abc.ABC):
 
     dialect: str  # as in a JDBC URL
     admin_database: str
-    host, user, password = HOST, USER, PASSWORD  # for Weir
+    user, password = USER, PASSWORD  # for Weir
     _stop_signal = signal.SIGTERM
     _kill_signal = signal.SIGKILL
     _connection_error: type[Exception]
     directory: Path
     process: Process
 
-    def __init__(self, *options: str) -> None:
+    def __init__(self, *options: str, on: Host = LOOPBACK) -> None:
         """Options are added to the server's command line: "--binlog-format=MIXED", "--fsync=off"."""
         self.options = list(options)
-        self.port = free_port()
+        self.host, self.port = on.address, free_port()
+        self._on = on
         self._numbers = itertools.count(1)
         self._user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None  # the servers refuse to run as root
         self._cleanup = contextlib.ExitStack()
@@ -105,7 +106,7 @@ class Server(abc.ABC):
         return self.directory / "data/server.crt"
 
     def _spawn(self, command: Sequence[str]) -> Process:
-        process = Process(command, self.directory, user=self._user, kill_signal=self._kill_signal)
+        process = Process(command, self.directory, user=self._user, kill_signal=self._kill_signal, host=self._on)
         self._cleanup.callback(process.kill)
         return process
 

@@ -10,7 +10,6 @@ import pymysql
 from pymysql.constants import CLIENT
 
 from .database import PASSWORD, USER, Database, Server
-from .process import HOST
 
 # Over the socket, MariaDB knows its administrator by the name of the system's user.
 _ADMIN = pwd.getpwuid(os.geteuid()).pw_name
@@ -66,7 +65,7 @@ class MariaDB(Server):
         return ["mariadb-install-db", *self._paths(), *options]
 
     def _server_command(self) -> list[str]:
-        network = [f"--bind-address={HOST}", f"--port={self.port}", f"--socket={self.directory}/socket"]
+        network = [f"--bind-address={self.host}", f"--port={self.port}", f"--socket={self.directory}/socket"]
         binlog = ["--server-id=1", "--log-bin=binlog", "--binlog-format=ROW"]
         return ["/usr/sbin/mariadbd", *self._paths(), *network, *binlog]
 

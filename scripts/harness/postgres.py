@@ -8,7 +8,6 @@ from typing import Any, Self
 import psycopg2
 
 from .database import PASSWORD, USER, Database, Server
-from .process import HOST
 
 
 def _program(name: str) -> str:
@@ -49,10 +48,13 @@ class PostgreSQL(Server):
         return [_program("initdb"), f"--pgdata={self.directory}/data", "--locale=C.UTF-8", "--no-sync", *access]
 
     def _server_command(self) -> list[str]:
-        network = ["-h", HOST, "-p", str(self.port), "-k", str(self.directory)]
+        network = ["-h", self.host, "-p", str(self.port), "-k", str(self.directory)]
         return [_program("postgres"), "-D", f"{self.directory}/data", *network]
 
     def _create_account(self) -> None:
+        with open(self.directory / "data/pg_hba.conf", "a") as rules:
+            rules.write("host all all samenet scram-sha-256\n")
+        self.admin.execute("SELECT pg_reload_conf()")
         self.admin.execute(f"CREATE USER {USER} PASSWORD '{PASSWORD}'")
         self.admin.execute(f"ALTER DATABASE {self.admin_database} OWNER TO {USER}")
 

@@ -10,9 +10,21 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 HOST = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Host:
+    """Where a process runs: on this machine's loopback, or in a network namespace."""
+
+    address: str = HOST
+    namespace: str = ""
+
+
+LOOPBACK = Host()
 
 _reserved_ports: collections.deque[socket.socket] = collections.deque()
 
@@ -71,12 +83,14 @@ class Process:
         stdin: str = "",
         user: pwd.struct_passwd | None = None,
         kill_signal: signal.Signals = signal.SIGKILL,
+        host: Host = LOOPBACK,
     ) -> None:
         self.command = [str(word) for word in command]
         self._kill_signal = kill_signal
         self._output = Path(tempfile.mkdtemp(prefix="output-", dir=directory))
         (self._output / "in").write_text(stdin)
-        wrapper = ["setpriv", "--pdeathsig", kill_signal.name]
+        wrapper = ["ip", "netns", "exec", host.namespace] if host.namespace else []
+        wrapper += ["setpriv", "--pdeathsig", kill_signal.name]
         if user:
             wrapper += [f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"]
         with (

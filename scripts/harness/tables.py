@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .database import PASSWORD, USER, Database
-from .process import HOST
 
 Options = Mapping[str, object]
 
@@ -24,7 +23,7 @@ def create_table(name: str, columns: str, *options: Options) -> str:
 def cdc_options(database: Database, table: str) -> Options:
     return {
         "connector": "mysql-cdc",
-        "hostname": HOST,
+        "hostname": database.server.host,
         "port": database.port,
         "username": USER,
         "password": PASSWORD,

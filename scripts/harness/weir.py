@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from .process import Process, descendants, read_proc
+from .process import LOOPBACK, Host, Process, descendants, read_proc
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -71,9 +71,9 @@ class Weir:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def start(self, *arguments: str | Path, env: Environment = None, stdin: str = "") -> WeirProcess:
+    def start(self, *arguments: str | Path, env: Environment = None, stdin: str = "", host: Host = LOOPBACK) -> WeirProcess:
         """Any command, in the background."""
-        process = WeirProcess([self.binary, *arguments], self.directory, env=env, stdin=stdin)
+        process = WeirProcess([self.binary, *arguments], self.directory, env=env, stdin=stdin, host=host)
         self._cleanup.callback(process.kill)
         self.processes.append(process)
         return process

@@ -14,7 +14,7 @@ BUILD_PACKAGES=(
 # MariaDB's -core packages hold the programs without a system service.
 HARNESS_PACKAGES=(mariadb-server-core mariadb-client-core python3 python3-pymysql python3-psycopg2)
 compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || HARNESS_PACKAGES+=(postgresql)
-TEST_PACKAGES=(binutils libcmocka-dev openssl python3-pytest python3-pytest-xdist)
+TEST_PACKAGES=(binutils iproute2 libcmocka-dev openssl python3-pytest python3-pytest-xdist)
 LINT_PACKAGES=(clang-format clang-tidy git mypy python3-typeshed python3-venv shellcheck)
 
 step() {

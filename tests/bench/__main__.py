@@ -1,17 +1,31 @@
 """Times Weir beside its peers on throw-away servers, and prints a Markdown table for each benchmark."""
 
 import argparse
+import functools
 import os
 import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from harness import Weir, exit_cleanly_on_signals
 
-from . import batch, snapshot
-from .race import race
+from . import batch, recovery, snapshot
+from .race import Benchmark, race
 from .report import table
 
-BENCHMARKS = {"snapshot": snapshot.prepare, "batch": batch.prepare}
+
+def run_race(prepare: Callable[[Weir, int], AbstractContextManager[Benchmark]], rows: int, runs: int) -> tuple[str, str]:
+    with Weir() as weir, prepare(weir, rows) as benchmark:
+        return benchmark.title, table(race(benchmark, runs), rows)
+
+
+# Each takes the rows and the runs, and returns a title and a table.
+BENCHMARKS: dict[str, Callable[[int, int], tuple[str, str]]] = {
+    "snapshot": functools.partial(run_race, snapshot.prepare),
+    "batch": functools.partial(run_race, batch.prepare),
+    "recovery": lambda _rows, runs: recovery.run(runs),
+}
 
 
 def positive(text: str) -> int:
@@ -37,10 +51,8 @@ def main() -> None:
 
     exit_cleanly_on_signals()
     for name in arguments.names or BENCHMARKS:
-        with Weir() as weir, BENCHMARKS[name](weir, arguments.rows) as benchmark:
-            results = race(benchmark, arguments.runs)
-        print(f"\n{benchmark.title}\n{hardware()}; medians of {arguments.runs} runs, each verified.\n")
-        print(table(results, arguments.rows), flush=True)
+        title, results = BENCHMARKS[name](arguments.rows, arguments.runs)
+        print(f"\n{title}\n{hardware()}; medians of {arguments.runs} runs, each verified.\n\n{results}", flush=True)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,11 @@ def table(results: Mapping[str, Sequence[Cost]], rows: int) -> str:
                 f"{median(cost.peak_bytes for cost in costs) / 1e6:.0f} MB",
             ]
         )
+    return markdown(lines)
+
+
+def markdown(lines: list[list[str]]) -> str:
+    """The first line is the header."""
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

@@ -1,5 +1,7 @@
 """Scripts that need no database."""
 
+import re
+
 from harness import create_table
 
 OFTEN = "SET 'execution.checkpointing.interval' = '100ms';\n"
@@ -19,3 +21,8 @@ def ids(last, rate=1_000_000):
 
 
 ENDLESS = numbers(rate=1000) + DISCARD + "INSERT INTO nowhere SELECT * FROM numbers;\n"
+
+
+def printed(processes):
+    """The numbers that PRINT has shown in these processes, in order of size."""
+    return sorted(int(n) for process in processes for n in re.findall(r"\+I\[(-?\d+)\]", process.stdout))

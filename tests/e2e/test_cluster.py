@@ -12,6 +12,9 @@ import pytest
 from generated import DISCARD, ENDLESS, OFTEN, PRINT, numbers
 from harness import Cluster, free_port, wait_until
 from harness.process import HOST
+from peers import HANDSHAKE
+
+pytestmark = pytest.mark.core
 
 
 def named(name, script=ENDLESS):
@@ -116,8 +119,6 @@ def test_three_private_checkpoints_are_kept(cluster):
     cluster.wait_for_state(job, "RUNNING")
 
 
-GREETING = b"\xff" + bytes(8) + b"\x7f\3\0" + b"NULL".ljust(52, b"\0")
-HANDSHAKE = GREETING + b"\4\x1c\5READY\x0bSocket-Type\0\0\0\6DEALER"
 GARBAGE = {
     "http": b"GET / HTTP/1.1\r\nHost: weir\r\n\r\n" * 20,
     "noise": random.Random(1).randbytes(100_000),

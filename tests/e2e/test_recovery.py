@@ -7,41 +7,13 @@ import signal
 
 import pytest
 
-from generated import OFTEN
-from harness import ORDERS, Cluster, MariaDB, Writer, fill_orders, wait_until, wait_until_equal
+from generated import DISCARD, ENDLESS, OFTEN, PRINT, numbers, printed
+from harness import ORDERS, Cluster, MariaDB, PostgreSQL, Writer, fill_orders, wait_until, wait_until_equal
 from harness.process import is_alive
 from sinks import both_connectors, follow, sink
-from sources import CHUNK_ROWS
+from syncing import ROWS, halfway, prepare, wait_for_log_phase, writers_stop_at
 
-ROWS = 20_000
-QUICK_RESTARTS = "SET 'restart-strategy.type' = 'fixed-delay'; SET 'restart-strategy.fixed-delay.attempts' = '1000';\n"
-QUICK_RESTARTS += "SET 'restart-strategy.fixed-delay.delay' = '20ms';\n"
-
-
-def prepare(source, target, rows=ROWS, chunk_rows=100, jdbc=None):
-    ORDERS.create(source, target)
-    fill_orders(source, rows)
-    return QUICK_RESTARTS + ORDERS.sync_script(source, target, cdc={CHUNK_ROWS: chunk_rows}, jdbc=jdbc)
-
-
-@contextlib.contextmanager
-def writers_stop_at(target, *keys):
-    """An open transaction has these keys, so a snapshot cannot end. Yields a function that waits for a writer."""
-    with target.session() as rival:
-        rival.execute("BEGIN; INSERT INTO orders (id) SELECT unnest(%s)", [list(keys)])
-        blocked = "pg_stat_activity WHERE datname = current_database() AND wait_event = 'transactionid'"
-        yield lambda *watch: wait_until(lambda: target.count(blocked), "a writer to be held up", watch=watch)
-
-
-def halfway(target):
-    """Several keys, since the application may delete some."""
-    return writers_stop_at(target, *range(ROWS // 2, ROWS // 2 + 20))
-
-
-def wait_for_log_phase(cluster, job):
-    wait_until(
-        lambda: cluster.status(job)["lag_ms"] is not None, "the log's reader", explain=lambda: cluster.status(job)
-    )
+pytestmark = pytest.mark.core
 
 
 @both_connectors
@@ -229,3 +201,42 @@ def test_crashes_at_random_moments(weir, source, target, seed):
                 job.kill()
                 job = start()
     wait_until_equal(source, target, "orders", watch=[job])
+
+
+def test_a_taskmanager_leaves_at_a_checkpoint_on_sigterm(weir):
+    """The print sink would show a row that came twice."""
+    cluster = Cluster(weir)
+    job = cluster.submit(numbers(3000, rate=500) + PRINT + "INSERT INTO screen SELECT * FROM numbers", "-p", "2")
+    leaver = cluster.taskmanagers[0]
+    wait_until(lambda: leaver.stdout, "rows", watch=[leaver])
+    assert leaver.stop() == 0
+    assert cluster.wait_for_state(job, "FINISHED")["restarts"] == 0
+    assert printed(cluster.taskmanagers) == list(range(1, 3001))
+    assert "attempt 2 is deployed" in cluster.taskmanagers[1].stderr
+
+
+def test_a_target_that_is_down_for_many_restarts_costs_nothing(cluster, source):
+    with PostgreSQL() as server:
+        target = server.create_database()
+        ORDERS.create(source, target)
+        fill_orders(source, 500)
+        job = cluster.submit("SET 'restart-strategy.exponential-delay.max-backoff' = '5ms';" + ORDERS.sync_script(source, target))
+        bystander = cluster.submit(ENDLESS)
+        wait_until_equal(source, target, "orders")
+        server.kill()
+        source.execute("DELETE FROM orders WHERE id % 2")
+        # As many as an hour brings, at the default back-off.
+        wait_until(lambda: cluster.status(job)["restarts"] > 130, "the restarts", explain=lambda: cluster.status(job))
+        server.start()
+        wait_until_equal(source, target, "orders")
+    assert cluster.status(bystander)["restarts"] == 0
+
+
+def test_an_attached_client_follows_its_job_through_a_restart_of_the_jobmanager(cluster):
+    script = cluster.weir.script(OFTEN + numbers(3000, rate=1000) + DISCARD + "INSERT INTO nowhere SELECT * FROM numbers")
+    client = cluster.start("submit", script, "-D", "client.timeout=60s")
+    wait_until(lambda: "started" in client.stderr, "the job", watch=[client])
+    cluster.jobmanager.kill()
+    cluster.start_jobmanager()
+    client.check(0)
+    assert "finished" in client.stderr

@@ -132,7 +132,7 @@ static job_state run_job(process *p, const address *jobmanager_address, const we
     client c;
     unique_id id;
     assert_ok(client_connect(&c, p, jobmanager_address, 1, settings, &err), &err);
-    assert_ok(client_submit(&c, jobs.graphs, "", &(unique_id){0}, &id, &err), &err);
+    assert_ok(client_submit(&c, &(client_submission){.graphs = jobs.graphs, .graph_count = 1}, &id, &err), &err);
     while (!client_status(&c, &id) || !job_state_is_over(client_status(&c, &id)->state))
         assert_ok(client_turn(&c, &err), &err);
     job_state end = client_status(&c, &id)->state;
@@ -151,10 +151,10 @@ static job_state run_cluster(void) {
     jobmanager *jm;
     taskmanager *tm[2];
     weir_error err;
-    process_open(p);
+    process_open(p, NULL);
     assert_ok(jobmanager_start(p->transport, &config, &jm, &err), &err);
     for (int i = 0; i < 2; i++) {
-        transports[i] = transport_new(&p->loop);
+        transports[i] = transport_new(&p->loop, NULL);
         assert_ok(taskmanager_start(transports[i], &worker, &tm[i], &err), &err);
     }
     job_state end = run_job(p, &config.listen, &settings);

@@ -4,9 +4,9 @@
 
 #include "cli/plugins.h"
 #include "common/chains.h"
+#include "common/file.h"
 #include "common/state.h"
 #include "connectors/mysql_cdc/work.h"
-#include "jobmanager/sealed_file.h"
 #include "jobmanager/store.h"
 #include "taskmanager/keyed_state.h"
 #include "taskmanager/row_codec.h"
@@ -18,9 +18,14 @@ typedef struct {
     weir_buffer handles;
 } stored_job;
 
-static void read_sealed(const char *folder, const char *name, sealed_kind kind, weir_buffer *contents) {
+static void read_sealed(const char *folder, const char *name, seal_kind kind, weir_buffer *contents) {
     weir_error err;
-    assert_ok(sealed_file_read(folder, name, kind, contents, &err), &err);
+    char *path = weir_format("%s/%s", folder, name);
+    assert_ok(file_read(path, SIZE_MAX, contents, &err), &err);
+    weir_bytes sealed = weir_buffer_view(contents);
+    assert_int_equal(seal_open(&sealed, kind, path, &err), SEAL_GOOD);
+    memmove(contents->data, sealed.data, contents->size = sealed.size);
+    free(path);
 }
 
 static void load(const char *name, stored_job *job) {
@@ -32,9 +37,9 @@ static void load(const char *name, stored_job *job) {
         weir_buffer encoded = {0};
         record_free(&job->record);
         job->handles.size = 0;
-        read_sealed(folder, "record", (sealed_kind){"weir job", RECORD_FORMAT}, &encoded);
+        read_sealed(folder, "record", (seal_kind){"weir job", RECORD_FORMAT}, &encoded);
         assert_true(record_decode(weir_buffer_view(&encoded), &job->record));
-        read_sealed(folder, file, (sealed_kind){"weir checkpoint", CHECKPOINT_FORMAT}, &job->handles);
+        read_sealed(folder, file, (seal_kind){"weir checkpoint", CHECKPOINT_FORMAT}, &job->handles);
         weir_buffer_free(&encoded);
     }
     globfree(&found);

@@ -1,0 +1,13 @@
+/* Savepoints on the client's disk. */
+#ifndef CLI_SAVEPOINT_FILES_H
+#define CLI_SAVEPOINT_FILES_H
+
+#include "cli/runner.h"
+
+/* Downloads a savepoint of the job, and prints the file's path. */
+weir_status savepoint_files_download(client *c, const unique_id *job, const weir_options *settings, weir_error *err);
+/* Gives the savepoints of -s and of the script's settings to the jobs that they fit, and skips the bounded INSERTs above
+ * those. The jobs' graphs are one array. */
+weir_status savepoint_files_assign(const arguments *args, script_job *jobs, uint32_t count, weir_error *err);
+
+#endif

@@ -1,0 +1,18 @@
+/* Alone in its file, so that the simulation can link another in its place. */
+#include <time.h>
+
+#include "weir/context.h"
+
+static int64_t read_clock_ms(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int64_t weir_clock_ms(void) {
+    return read_clock_ms(CLOCK_MONOTONIC);
+}
+
+int64_t weir_wall_clock_ms(void) {
+    return read_clock_ms(CLOCK_REALTIME);
+}

@@ -1,0 +1,4 @@
+"""ZeroMQ's wire format, for tests that play a peer that is not Weir."""
+
+GREETING = b"\xff" + bytes(8) + b"\x7f\3\0" + b"NULL".ljust(52, b"\0")
+HANDSHAKE = GREETING + b"\4\x1c\5READY\x0bSocket-Type\0\0\0\6DEALER"

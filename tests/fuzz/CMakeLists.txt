@@ -1,0 +1,13 @@
+# Each fuzz_*.c is a libFuzzer target. Without WEIR_FUZZ they are only compiled, for the warnings and for clang-tidy.
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${targets})
+    get_filename_component(name ${source} NAME_WE)
+    if(WEIR_FUZZ)
+        add_executable(${name} ${source} fuzz.c)
+        target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        add_library(${name} OBJECT ${source} fuzz.c)
+    endif()
+    target_link_libraries(${name} PRIVATE weir_cli)
+    target_compile_definitions(${name} PRIVATE FIXTURE_DIR="${CMAKE_SOURCE_DIR}/tests/fixtures")
+endforeach()

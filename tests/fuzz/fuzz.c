@@ -1,0 +1,61 @@
+#include "fuzz.h"
+
+#include <glob.h>
+
+#include "cli/plugins.h"
+#include "common/chains.h"
+#include "common/file.h"
+#include "common/log.h"
+#include "sql/expr/calc.h"
+
+static const char *corpus;
+
+int LLVMFuzzerInitialize(int *argc, char ***argv) {
+    log_configure(LOG_ERROR, false);
+    plugins_register_builtin();
+    corpus = (*argv)[*argc - 1];
+    if (*argc > 1) fuzz_make_seeds();
+    return 0;
+}
+
+/* That fails, and does no harm, if the argument is a file to replay. */
+void fuzz_add_seed(weir_bytes input) {
+    static unsigned count;
+    char *name = weir_format("seed-%u", count++);
+    file_replace(corpus, name, "draft", (weir_bytes){0}, input);
+    free(name);
+}
+
+void fuzz_read_fixtures(const char *pattern, void (*use)(weir_bytes contents)) {
+    glob_t found;
+    char *paths = weir_format(FIXTURE_DIR "/{.,*,*/*/*}/%s", pattern);
+    int failure = glob(paths, GLOB_BRACE, NULL, &found);
+    assert(!failure);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        weir_buffer file = {0};
+        file_read(found.gl_pathv[i], SIZE_MAX, &file, &(weir_error){0});
+        unpacker in = {.input = weir_buffer_view(&file)};
+        unpack_bytes(&in), unpack_uint(&in), unpack_uint(&in);
+        assert(!in.failed);
+        use((weir_bytes){file.data + in.offset, file.size - in.offset});
+        weir_buffer_free(&file);
+    }
+    globfree(&found);
+    free(paths);
+}
+
+static void open_calc(const graph *g, const graph_node *node) {
+    calc *c;
+    weir_schema input = g->nodes[node->inputs[0].from].schema;
+    if (calc_open(node->program, input, node->schema, graph_node_context(g, node).zone, &c, &(weir_error){0}) == WEIR_OK) calc_close(c);
+}
+
+void fuzz_plan(weir_bytes encoded) {
+    graph g;
+    if (graph_decode(encoded, &g, &(weir_error){0}) == WEIR_OK) {
+        assert(graph_slots(&g) <= WEIR_MAX_PARALLELISM && chains_task_count(&g) > 0);
+        for (const graph_node *node = g.nodes; node < g.nodes + g.node_count; node++)
+            if (node->kind == GRAPH_CALC) open_calc(&g, node);
+    }
+    graph_free(&g);
+}
