@@ -8,7 +8,9 @@
 #include "common/suggest.h"
 #include "weir/connector.h"
 
-#define COMMON_FLAGS (FLAG_BIT(FLAG_KEY_FILE) | FLAG_BIT(FLAG_PLUGIN_DIR) | FLAG_BIT(FLAG_SETTING) | FLAG_BIT(FLAG_CONFIG) | FLAG_BIT(FLAG_HELP))
+#define COMMON_FLAGS                                                                                        \
+    (FLAG_BIT(FLAG_KEY_FILE) | FLAG_BIT(FLAG_PLUGIN_DIR) | FLAG_BIT(FLAG_SETTING) | FLAG_BIT(FLAG_CONFIG) | \
+     FLAG_BIT(FLAG_HELP))
 /* getopt's value for a flag with no letter. */
 #define FIRST_LONG_ONLY 256
 
@@ -37,9 +39,12 @@ static const struct {
     [FLAG_CONFIG] = {0, "config", "FILE", .doc = "A YAML file of settings. -D overrides it."},
     [FLAG_HELP] = {'h', "help", NULL, .doc = "Show this help."},
     [FLAG_PARENT] = {.name = "parent", .value = "PID"},
-    [FLAG_FROM_SAVEPOINT] = {'s', "from-savepoint", "PATH", .doc = "Go on from this savepoint. Repeat it for each job of the script."},
-    [FLAG_STATE_URL] = {0, "state-url", "URL", .doc = "Keep them in postgresql://user@host/database, which allows standbys."},
-    [FLAG_KEY_FILE] = {0, "key-file", "FILE", .doc = "The cluster's key, from `weir keygen` (default: $WEIR_KEY_FILE)."},
+    [FLAG_FROM_SAVEPOINT] = {'s', "from-savepoint", "PATH",
+                             .doc = "Go on from this savepoint. Repeat it for each job of the script."},
+    [FLAG_STATE_URL] = {0, "state-url", "URL",
+                        .doc = "Keep them in postgresql://user@host/database, which allows standbys."},
+    [FLAG_KEY_FILE] = {0, "key-file", "FILE",
+                       .doc = "The cluster's key, from `weir keygen` (default: $WEIR_KEY_FILE)."},
     [FLAG_DEFAULTS] = {0, "defaults", "FILE", .lacks = "catalogs"},
 };
 
@@ -114,8 +119,10 @@ static weir_status take_operands(const command *c, int count, char **words, argu
     const char *second = c->operand ? strchr(c->operand, ' ') : NULL;
     int wanted = (c->operand != NULL) + (second != NULL);
     if (!count && c->operand && *c->operand != '[')
-        return weir_fail(err, WEIR_INVALID, "`weir %s` needs a %.*s", c->name, (int)strcspn(c->operand, " "), c->operand);
-    if (count == 1 && second && second[1] != '[') return weir_fail(err, WEIR_INVALID, "`weir %s` needs %s", c->name, c->operand);
+        return weir_fail(err, WEIR_INVALID, "`weir %s` needs a %.*s", c->name, (int)strcspn(c->operand, " "),
+                         c->operand);
+    if (count == 1 && second && second[1] != '[')
+        return weir_fail(err, WEIR_INVALID, "`weir %s` needs %s", c->name, c->operand);
     if (count > wanted) return weir_fail(err, WEIR_INVALID, "unexpected argument '%s'", words[wanted]);
     out->operand = count ? words[0] : NULL;
     out->second_operand = count > 1 ? words[1] : NULL;

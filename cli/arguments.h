@@ -43,8 +43,8 @@ typedef struct {
     const char *operand, *second_operand;
     const char **plugin_dirs, **savepoints; /* their flags may be repeated */
     uint32_t plugin_dir_count, savepoint_count;
-    cluster_key *key; /* or NULL */
-    char **argv; /* the program's own */
+    cluster_key *key;      /* or NULL */
+    char **argv;           /* the program's own */
     weir_options settings; /* --config, then -D, then -p */
     output_format output;
 } arguments;
@@ -52,8 +52,8 @@ typedef struct {
 typedef struct {
     const char *name, *summary, *details;
     const char *operand; /* NULL, or one or two words. One in brackets may be left out. */
-    unsigned flags; /* besides --key-file, --plugin-dir, -D, --config and --help */
-    bool makes_key; /* so --key-file is not read */
+    unsigned flags;      /* besides --key-file, --plugin-dir, -D, --config and --help */
+    bool makes_key;      /* so --key-file is not read */
     int (*run)(const arguments *args);
 } command;
 

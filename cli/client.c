@@ -60,7 +60,8 @@ static weir_status find_leader(client *c, bool until_signal, weir_error *err) {
     const address *addresses = c->addresses;
     uint32_t count = c->address_count;
     discovery *d = discovery_start(c->process->transport, addresses, count, on_found, c);
-    for (int64_t deadline_ms = weir_clock_ms() + c->timeout_ms; !c->leader.connection && weir_clock_ms() < deadline_ms && !(until_signal && c->process->signals);)
+    for (int64_t deadline_ms = weir_clock_ms() + c->timeout_ms;
+         !c->leader.connection && weir_clock_ms() < deadline_ms && !(until_signal && c->process->signals);)
         process_turn(c->process);
     weir_status status = WEIR_OK;
     if (!c->leader.connection) {
@@ -75,7 +76,10 @@ static weir_status find_leader(client *c, bool until_signal, weir_error *err) {
 
 weir_status client_connect(client *c, process *p, const address *addresses, uint32_t count,
                            const weir_options *settings, weir_error *err) {
-    *c = (client){.process = p, .addresses = addresses, .address_count = count, .timeout_ms = weir_option_int(settings, "client.timeout")};
+    *c = (client){.process = p,
+                  .addresses = addresses,
+                  .address_count = count,
+                  .timeout_ms = weir_option_int(settings, "client.timeout")};
     return find_leader(c, false, err);
 }
 
@@ -115,7 +119,8 @@ weir_status client_turn(client *c, weir_error *err) {
         process_turn(c->process);
         int64_t now_ms = weir_clock_ms();
         if (now_ms - before_ms > 2 * TRANSPORT_PING_MS) c->awake_ms = now_ms;
-        int64_t silence_ms = c->leader.connection ? WEIR_MIN(connection_silence_ms(c->leader.connection), now_ms - c->awake_ms) : 0;
+        int64_t silence_ms =
+            c->leader.connection ? WEIR_MIN(connection_silence_ms(c->leader.connection), now_ms - c->awake_ms) : 0;
         if (silence_ms > c->timeout_ms + TRANSPORT_PING_MS) on_closed(c, c->leader.connection, "it does not answer");
         return WEIR_OK;
     }
@@ -165,7 +170,10 @@ weir_status client_submit(client *c, const client_submission *s, unique_id *id, 
         graph_encode(&s->graphs[i], &plan);
         pack_bytes(&body, weir_buffer_view(&plan));
     }
-    weir_status status = client_ask(c, (message){.type = MESSAGE_SUBMIT, .job = s->resume, .number = s->parallelism, .body = weir_buffer_view(&body)}, err);
+    weir_status status = client_ask(
+        c,
+        (message){.type = MESSAGE_SUBMIT, .job = s->resume, .number = s->parallelism, .body = weir_buffer_view(&body)},
+        err);
     weir_buffer_free(&body);
     weir_buffer_free(&plan);
     WEIR_TRY(status);
@@ -181,5 +189,6 @@ weir_status client_list(client *c, weir_error *err) {
 }
 
 void client_tell_how_to_resume(const client *c, const unique_id *id) {
-    log_write(LOG_PROGRESS, "to go on once the cause is cured: weir resume %s -m %s", id->text, address_format(&c->leader.address).text);
+    log_write(LOG_PROGRESS, "to go on once the cause is cured: weir resume %s -m %s", id->text,
+              address_format(&c->leader.address).text);
 }

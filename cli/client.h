@@ -13,8 +13,8 @@ typedef struct {
     uint32_t address_count;
     int64_t timeout_ms;
     int64_t awake_ms; /* since when this process has been listening without a pause */
-    leader leader;   /* its connection is NULL before it is found and after it is lost */
-    const char *why; /* it was lost */
+    leader leader;    /* its connection is NULL before it is found and after it is lost */
+    const char *why;  /* it was lost */
     job_status *jobs;
     uint32_t job_count;
     bool answered;

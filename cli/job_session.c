@@ -49,7 +49,8 @@ static int find_and_use(client *c, void *data) {
     weir_error err;
     r->session.client = c;
     weir_status found = find_job(c, r->session.args->operand, &r->session.id, &err);
-    return found == WEIR_OK ? r->use(&r->session) : process_fail(&err, found == WEIR_INVALID ? EXIT_REJECTED : EXIT_FAILED);
+    return found == WEIR_OK ? r->use(&r->session)
+                            : process_fail(&err, found == WEIR_INVALID ? EXIT_REJECTED : EXIT_FAILED);
 }
 
 int job_session_run(const arguments *args, int (*use)(const job_session *s), const void *data) {

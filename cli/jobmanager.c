@@ -9,7 +9,8 @@
 #include "connectors/postgres/storage.h"
 #include "jobmanager/local_storage.h"
 
-/* A thread that waits in a connector cannot be ended from outside, so nothing less would make sure that all have stopped. */
+/* A thread that waits in a connector cannot be ended from outside, so nothing less would make sure that all have
+ * stopped. */
 static _Noreturn void start_anew_as_standby(const arguments *args, const process *p) {
     if (p->signals) _exit(EXIT_FAILED);
     log_write(LOG_INFO, "starting anew, as a standby");
@@ -43,7 +44,8 @@ static int serve(const arguments *args, jobmanager_config *config) {
         return process_fail(&err, EXIT_FAILED);
     }
     log_write(LOG_INFO, "the JobManager listens on %s", address_format(&config->listen).text);
-    if (!config->store->lasting) log_write(LOG_WARNING, "without --state-dir or --state-url, jobs do not outlast this process");
+    if (!config->store->lasting)
+        log_write(LOG_WARNING, "without --state-dir or --state-url, jobs do not outlast this process");
     int exit_status = serve_until_signal(args, &p, jm);
     while (!jobmanager_resign(jm)) process_turn(&p);
     jobmanager_free(jm);
@@ -82,8 +84,10 @@ static int run_jobmanager(const arguments *args) {
 const command jobmanager_command = {
     .name = "jobmanager",
     .summary = "Run a cluster's coordinator, in the foreground.",
-    .details = "It listens on " DEFAULT_JOBMANAGER " by default, and goes on with the unfinished jobs that it has stored.\n"
-               "Of several with one --state-url, one leads and the others stand by.\n",
-    .flags = FLAG_BIT(FLAG_LISTEN) | FLAG_BIT(FLAG_REST) | FLAG_BIT(FLAG_STATE_DIR) | FLAG_BIT(FLAG_STATE_URL) | FLAG_BIT(FLAG_INSECURE),
+    .details =
+        "It listens on " DEFAULT_JOBMANAGER " by default, and goes on with the unfinished jobs that it has stored.\n"
+        "Of several with one --state-url, one leads and the others stand by.\n",
+    .flags = FLAG_BIT(FLAG_LISTEN) | FLAG_BIT(FLAG_REST) | FLAG_BIT(FLAG_STATE_DIR) | FLAG_BIT(FLAG_STATE_URL) |
+             FLAG_BIT(FLAG_INSECURE),
     .run = run_jobmanager,
 };

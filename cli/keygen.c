@@ -22,7 +22,8 @@ static int keygen(const arguments *args) {
     weir_status status = cluster_key_generate(&key, &err);
     if (status == WEIR_OK) status = write_key(path, weir_buffer_view(&key), &err);
     weir_buffer_free(&key);
-    if (status == WEIR_OK && path) log_write(LOG_PROGRESS, "wrote %s; give it to every process and client with --key-file", path);
+    if (status == WEIR_OK && path)
+        log_write(LOG_PROGRESS, "wrote %s; give it to every process and client with --key-file", path);
     return status == WEIR_OK ? EXIT_DONE : process_fail(&err, EXIT_FAILED);
 }
 

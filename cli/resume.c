@@ -8,10 +8,12 @@ static weir_status resume_and_wait(const job_session *s, weir_error *err) {
     const session_jobs *planned = s->data;
     client_submission submission = {.graphs = planned->graphs, .graph_count = planned->count, .resume = s->id};
     const weir_options *settings = &s->args->settings;
-    if (weir_option_given(settings, "parallelism.default")) submission.parallelism = (uint32_t)weir_option_int(settings, "parallelism.default");
+    if (weir_option_given(settings, "parallelism.default"))
+        submission.parallelism = (uint32_t)weir_option_int(settings, "parallelism.default");
     WEIR_TRY(client_submit(s->client, &submission, &(unique_id){0}, err));
     const job_status *job;
-    while (!(job = job_session_status(s)) || (!job->admitted && !job_state_is_over(job->state))) WEIR_TRY(client_turn(s->client, err));
+    while (!(job = job_session_status(s)) || (!job->admitted && !job_state_is_over(job->state)))
+        WEIR_TRY(client_turn(s->client, err));
     if (job->admitted) return WEIR_OK;
     *err = job->failure;
     return *err->message ? WEIR_INVALID : weir_fail(err, WEIR_INVALID, "job %s has ended meanwhile", s->id.text);
@@ -31,7 +33,9 @@ static bool can_do_without_script(const arguments *args) {
     const char *unused = args->values[FLAG_INIT] ? "--init" : NULL;
     for (uint32_t i = 0; i < args->settings.count; i++) {
         const char *key = args->settings.properties[i].key;
-        if (strcmp(key, "parallelism.default") != 0 && strcmp(key, "client.timeout") != 0 && strcmp(key, "log.level") != 0) unused = key;
+        if (strcmp(key, "parallelism.default") != 0 && strcmp(key, "client.timeout") != 0 &&
+            strcmp(key, "log.level") != 0)
+            unused = key;
     }
     if (unused) log_write(LOG_ERROR, "cannot apply %s to a stored plan\nhint: Give the job's SCRIPT too.", unused);
     return !unused;
@@ -39,7 +43,8 @@ static bool can_do_without_script(const arguments *args) {
 
 static bool plan_script(const arguments *args, session_jobs *planned) {
     if (!script_plan(args, planned)) return false;
-    if (!planned->count) log_write(LOG_ERROR, "the script has no INSERT\nhint: Give the whole script of the job, or none.");
+    if (!planned->count)
+        log_write(LOG_ERROR, "the script has no INSERT\nhint: Give the whole script of the job, or none.");
     return planned->count > 0;
 }
 
@@ -55,7 +60,10 @@ const command resume_command = {
     .name = "resume",
     .operand = "JOB [SCRIPT]",
     .summary = "Continue a failed, cancelled or stopped job.",
-    .details = JOB_OPERAND_HELP "It goes on from its last checkpoint, with the options of SCRIPT if that is given. No other INSERT\nof SCRIPT runs. The command always detaches, once the job has passed its checks.\n",
-    .flags = FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_INIT) | FLAG_BIT(FLAG_DETACH) | FLAG_BIT(FLAG_OUTPUT),
+    .details =
+        JOB_OPERAND_HELP "It goes on from its last checkpoint, with the options of SCRIPT if that is given. No other "
+                         "INSERT\nof SCRIPT runs. The command always detaches, once the job has passed its checks.\n",
+    .flags = FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_INIT) | FLAG_BIT(FLAG_DETACH) |
+             FLAG_BIT(FLAG_OUTPUT),
     .run = resume,
 };

@@ -35,8 +35,7 @@ static weir_status start_cluster(private_cluster *c, const weir_options *setting
     WEIR_TRY(jobmanager_start(c->process.transport, &config, &c->jobmanager, err));
     c->address = config.listen;
     uint32_t slots_each = (slots + taskmanagers - 1) / taskmanagers;
-    WEIR_TRY(
-        children_start(&c->process, &c->address, taskmanagers, slots_each, settings, c->args, &c->children, err));
+    WEIR_TRY(children_start(&c->process, &c->address, taskmanagers, slots_each, settings, c->args, &c->children, err));
     WEIR_TRY(client_connect(&c->client, &c->process, &c->address, 1, settings, err));
     /* A job is spread over the TaskManagers that are there when it starts. */
     while (jobmanager_taskmanager_count(c->jobmanager) < taskmanagers && !c->process.signals) {
@@ -101,7 +100,8 @@ static int run_with_state(const arguments *args, run_plan *plan, uint32_t taskma
 
 static int run_plan_as_asked(const arguments *args, run_plan *plan, uint32_t taskmanagers) {
     weir_error err;
-    if (savepoint_files_assign(args, plan->jobs, plan->count, &err) != WEIR_OK) return process_fail(&err, EXIT_REJECTED);
+    if (savepoint_files_assign(args, plan->jobs, plan->count, &err) != WEIR_OK)
+        return process_fail(&err, EXIT_REJECTED);
     if (!plan->count) {
         log_write(LOG_NOTE, "the script has no INSERT or SELECT, so there is nothing to run");
         return EXIT_DONE;

@@ -40,9 +40,9 @@ script_job *runner_make_jobs(const session_jobs *planned) {
 
 void runner_free_jobs(script_job *jobs, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-free(jobs[i].label);
-weir_buffer_free(&jobs[i].savepoint);
-}
+        free(jobs[i].label);
+        weir_buffer_free(&jobs[i].savepoint);
+    }
     free(jobs);
 }
 
@@ -85,7 +85,7 @@ static void tell_failure(const runner *r, const script_job *job, const job_statu
                   "job %.8s keeps checkpoint %" PRIu64 ": once the cause is cured, the same command resumes it",
                   status->id.text, status->last_checkpoint);
     if (!r->plan->owns_cluster && status->admitted && !graph_result(job->graph))
-client_tell_how_to_resume(r->plan->client, &status->id);
+        client_tell_how_to_resume(r->plan->client, &status->id);
 }
 
 static void tell_end(runner *r, script_job *job, const job_status *status) {
@@ -172,7 +172,10 @@ static bool is_admitted(const runner *r, const script_job *job) {
 
 static bool submit(runner *r, script_job *job) {
     weir_error err;
-    client_submission s = {.graphs = job->graph, .graph_count = 1, .label = r->plan->owns_cluster ? job->label : "", .resume = job->resume};
+    client_submission s = {.graphs = job->graph,
+                           .graph_count = 1,
+                           .label = r->plan->owns_cluster ? job->label : "",
+                           .resume = job->resume};
     if (!*job->resume.text)
         s.savepoint = weir_buffer_view(&job->savepoint);
     else if (job->savepoint.size)
@@ -218,8 +221,7 @@ static void run_insert(runner *r, script_job *job) {
     }
     bool goes_on = *job->resume.text || job->savepoint.size;
     if (!job->graph->bounded || !r->plan->owns_cluster || goes_on)
-        log_write(LOG_PROGRESS, "job %s %s: %s", job->id.text, goes_on ? "resumed" : "started",
-                  job->graph->name);
+        log_write(LOG_PROGRESS, "job %s %s: %s", job->id.text, goes_on ? "resumed" : "started", job->graph->name);
     bool is_last = job == r->plan->jobs + r->plan->count - 1;
     while (job->graph->bounded && !(r->plan->detach && is_last) && is_awaited(r, job)) turn(r);
 }

@@ -10,10 +10,10 @@
 /* One job of the script. */
 typedef struct {
     const graph *graph;
-    char *label;      /* the same in each run of the script */
-    unique_id resume; /* the stored job that it continues, if any */
+    char *label;           /* the same in each run of the script */
+    unique_id resume;      /* the stored job that it continues, if any */
     weir_buffer savepoint; /* the file that it starts from otherwise, if any */
-    bool skipped;     /* an earlier run finished it */
+    bool skipped;          /* an earlier run finished it */
 
     unique_id id;  /* empty until it is submitted */
     job_state end; /* JOB_RUNNING until it has ended and that has been told */

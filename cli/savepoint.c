@@ -4,7 +4,9 @@
 
 static int save_job(const job_session *s) {
     weir_error err;
-    return savepoint_files_download(s->client, &s->id, &s->args->settings, &err) == WEIR_OK ? EXIT_DONE : process_fail(&err, EXIT_FAILED);
+    return savepoint_files_download(s->client, &s->id, &s->args->settings, &err) == WEIR_OK
+               ? EXIT_DONE
+               : process_fail(&err, EXIT_FAILED);
 }
 
 static int savepoint(const arguments *args) {

@@ -18,22 +18,28 @@ static const char *local_path(const char *uri) {
 }
 
 static const char *choose_folder(const weir_options *settings, const char *of_job) {
-    const char *wanted = weir_option_given(settings, FOLDER_SETTING) ? weir_option_text(settings, FOLDER_SETTING) : of_job;
+    const char *wanted =
+        weir_option_given(settings, FOLDER_SETTING) ? weir_option_text(settings, FOLDER_SETTING) : of_job;
     const char *folder = local_path(wanted);
-    if (!folder) log_write(LOG_WARNING, "'" FOLDER_SETTING "' is no local folder, so the savepoint goes to the current one");
+    if (!folder)
+        log_write(LOG_WARNING, "'" FOLDER_SETTING "' is no local folder, so the savepoint goes to the current one");
     return folder && *folder ? folder : ".";
 }
 
 static weir_status store(const char *folder, const unique_id *job, weir_bytes file, weir_error *err) {
     savepoint contents;
     WEIR_TRY(savepoint_decode(file, "the JobManager's answer", &contents, err));
-    char *name = weir_format("savepoint-%.8s-%" PRIu64 ".weir", job->text, contents.checkpoint), *draft = weir_format(".%s", name);
-    char *absolute = file_make_folders(folder) && file_replace(folder, name, draft, (weir_bytes){0}, file) ? realpath(folder, NULL) : NULL;
+    char *name = weir_format("savepoint-%.8s-%" PRIu64 ".weir", job->text, contents.checkpoint),
+         *draft = weir_format(".%s", name);
+    char *absolute = file_make_folders(folder) && file_replace(folder, name, draft, (weir_bytes){0}, file)
+                         ? realpath(folder, NULL)
+                         : NULL;
     if (absolute) {
         printf("%s/%s\n", absolute, name);
     } else {
         weir_error_set(err, (weir_sql_pos){0}, "could not write %s/%s: %s", folder, name, strerror(errno));
-        weir_hint(err, "The JobManager keeps the state. Run `weir savepoint %.8s -D " FOLDER_SETTING "=FOLDER`.", job->text);
+        weir_hint(err, "The JobManager keeps the state. Run `weir savepoint %.8s -D " FOLDER_SETTING "=FOLDER`.",
+                  job->text);
     }
     weir_status status = absolute ? WEIR_OK : WEIR_UNAVAILABLE;
     free(absolute);
@@ -54,8 +60,12 @@ weir_status savepoint_files_download(client *c, const unique_id *job, const weir
 
 static weir_status load(const char *uri, weir_buffer *file, savepoint *contents, weir_error *err) {
     const char *path = local_path(uri);
-    weir_status status = path ? file_read(path, SAVEPOINT_MAX_BYTES, file, err) : weir_fail(err, WEIR_INVALID, "cannot read the savepoint: it is not on this host");
-    if (status != WEIR_OK) weir_hint(err, "Give the path of a file that `weir savepoint` or `weir stop` wrote. Flink's savepoints cannot be read.");
+    weir_status status = path ? file_read(path, SAVEPOINT_MAX_BYTES, file, err)
+                              : weir_fail(err, WEIR_INVALID, "cannot read the savepoint: it is not on this host");
+    if (status != WEIR_OK)
+        weir_hint(
+            err,
+            "Give the path of a file that `weir savepoint` or `weir stop` wrote. Flink's savepoints cannot be read.");
     WEIR_TRY(status);
     return savepoint_decode(weir_buffer_view(file), path, contents, err);
 }
@@ -105,7 +115,8 @@ weir_status savepoint_files_assign(const arguments *args, script_job *jobs, uint
         const graph *g = jobs[i].graph;
         if (jobs[i].savepoint.size || graph_result(g)) continue;
         jobs[i].skipped = g->bounded && i < restored_end;
-        if (jobs[i].skipped) log_write(LOG_PROGRESS, "skipping %s, which ended before the savepoint's job began", g->name);
+        if (jobs[i].skipped)
+            log_write(LOG_PROGRESS, "skipping %s, which ended before the savepoint's job began", g->name);
         if (!g->bounded) log_write(LOG_WARNING, "no savepoint was given for job %s", g->name);
     }
     return WEIR_OK;

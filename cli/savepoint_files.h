@@ -6,8 +6,8 @@
 
 /* Downloads a savepoint of the job, and prints the file's path. */
 weir_status savepoint_files_download(client *c, const unique_id *job, const weir_options *settings, weir_error *err);
-/* Gives the savepoints of -s and of the script's settings to the jobs that they fit, and skips the bounded INSERTs above
- * those. The jobs' graphs are one array. */
+/* Gives the savepoints of -s and of the script's settings to the jobs that they fit, and skips the bounded INSERTs
+ * above those. The jobs' graphs are one array. */
 weir_status savepoint_files_assign(const arguments *args, script_job *jobs, uint32_t count, weir_error *err);
 
 #endif

@@ -27,7 +27,8 @@ static bool plan_file(session *s, const char *path, session_jobs *jobs) {
 
 bool script_compile(session *s, const arguments *args, session_jobs *jobs) {
     const char *init = args->values[FLAG_INIT];
-    return (!init || plan_file(s, init, jobs)) && plan_file(s, args->second_operand ? args->second_operand : args->operand, jobs);
+    return (!init || plan_file(s, init, jobs)) &&
+           plan_file(s, args->second_operand ? args->second_operand : args->operand, jobs);
 }
 
 bool script_plan(const arguments *args, session_jobs *jobs) {

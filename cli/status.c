@@ -8,7 +8,8 @@ static int show_job(const job_session *s) {
     const job_status *job = job_session_status(s);
     status_print_one(job, s->args->output);
     fflush(stdout);
-    if (s->args->output == OUTPUT_TABLE && job->state == JOB_FAILED && job->last_checkpoint) client_tell_how_to_resume(s->client, &s->id);
+    if (s->args->output == OUTPUT_TABLE && job->state == JOB_FAILED && job->last_checkpoint)
+        client_tell_how_to_resume(s->client, &s->id);
     return EXIT_DONE;
 }
 

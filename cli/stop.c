@@ -4,7 +4,9 @@
 
 static int stop_job(const job_session *s) {
     weir_error err;
-    if (!job_state_is_over(job_session_status(s)->state) && client_end_job(s->client, &s->id, END_STOP, &err) != WEIR_OK) return process_fail(&err, EXIT_FAILED);
+    if (!job_state_is_over(job_session_status(s)->state) &&
+        client_end_job(s->client, &s->id, END_STOP, &err) != WEIR_OK)
+        return process_fail(&err, EXIT_FAILED);
     job_session_report(s);
     job_state state = job_session_status(s)->state;
     if (state != JOB_STOPPED) {
@@ -13,7 +15,9 @@ static int stop_job(const job_session *s) {
         return EXIT_FAILED;
     }
     log_write(LOG_PROGRESS, "job %s is stopped", s->id.text);
-    return savepoint_files_download(s->client, &s->id, &s->args->settings, &err) == WEIR_OK ? EXIT_DONE : process_fail(&err, EXIT_FAILED);
+    return savepoint_files_download(s->client, &s->id, &s->args->settings, &err) == WEIR_OK
+               ? EXIT_DONE
+               : process_fail(&err, EXIT_FAILED);
 }
 
 static int stop(const arguments *args) {

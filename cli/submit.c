@@ -15,7 +15,9 @@ static int submit_script(const arguments *args, const session_jobs *planned) {
                      .output = args->output,
                      .detach = args->values[FLAG_DETACH] != NULL};
     weir_error err;
-    int exit_status = savepoint_files_assign(args, plan.jobs, plan.count, &err) == WEIR_OK ? client_session(args, submit_jobs, &plan) : process_fail(&err, EXIT_REJECTED);
+    int exit_status = savepoint_files_assign(args, plan.jobs, plan.count, &err) == WEIR_OK
+                          ? client_session(args, submit_jobs, &plan)
+                          : process_fail(&err, EXIT_REJECTED);
     runner_free_jobs(plan.jobs, plan.count);
     return exit_status;
 }

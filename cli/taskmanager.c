@@ -2,6 +2,7 @@
 
 #include "cli/children.h"
 #include "cli/commands.h"
+#include "weir/context.h"
 
 #define MAX_SLOTS 4096
 
@@ -35,7 +36,8 @@ static weir_status configure(const arguments *args, taskmanager_config *config, 
 
 static void drain(process *p, taskmanager *tm, int64_t timeout_ms) {
     taskmanager_drain(tm);
-    for (int64_t deadline_ms = weir_clock_ms() + timeout_ms; p->signals < 2 && !taskmanager_is_drained(tm) && weir_clock_ms() < deadline_ms;)
+    for (int64_t deadline_ms = weir_clock_ms() + timeout_ms;
+         p->signals < 2 && !taskmanager_is_drained(tm) && weir_clock_ms() < deadline_ms;)
         process_turn(p);
 }
 
@@ -73,7 +75,7 @@ const command taskmanager_command = {
     .name = "taskmanager",
     .summary = "Run a cluster's worker, in the foreground.",
     .details = "It keeps trying until it finds the JobManager, and listens on a free loopback port by default.\n"
-"SIGINT or SIGTERM moves its jobs elsewhere at a checkpoint; a second one leaves at once.\n",
+               "SIGINT or SIGTERM moves its jobs elsewhere at a checkpoint; a second one leaves at once.\n",
     .flags = FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_SLOTS) | FLAG_BIT(FLAG_LISTEN) | FLAG_BIT(FLAG_ADVERTISE) |
              FLAG_BIT(FLAG_INSECURE) | FLAG_BIT(FLAG_PARENT),
     .run = run_taskmanager,

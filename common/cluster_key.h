@@ -1,4 +1,5 @@
-/* The secret that a cluster's processes share. It is a CURVE key pair, which each of them uses as server and as client. */
+/* The secret that a cluster's processes share. It is a CURVE key pair, which each of them uses as server and as client.
+ */
 #ifndef COMMON_CLUSTER_KEY_H
 #define COMMON_CLUSTER_KEY_H
 

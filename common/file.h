@@ -9,8 +9,8 @@ weir_status file_read(const char *path, size_t limit_bytes, weir_buffer *out, we
 weir_status file_read_fd(int fd, const char *name, size_t limit_bytes, weir_buffer *out, weir_error *err);
 /* False, with errno set, on failure. */
 bool file_write_all(int fd, weir_bytes bytes);
-/* Replaces a file in a folder by head and body, atomically and durably. Only its owner may read it. draft names the file
- * that is written first. False, with errno set, on failure. */
+/* Replaces a file in a folder by head and body, atomically and durably. Only its owner may read it. draft names the
+ * file that is written first. False, with errno set, on failure. */
 bool file_replace(const char *folder, const char *name, const char *draft, weir_bytes head, weir_bytes body);
 /* Makes a private folder and its parents, where they are missing, durably. False, with errno set, on failure. */
 bool file_make_folders(const char *path);

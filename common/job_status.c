@@ -1,8 +1,8 @@
 #include "common/job_status.h"
 
 const char *job_state_name(job_state state) {
-    static const char *const names[] = {"INITIALIZING", "CREATED",  "RUNNING", "RESTARTING", "FAILING",
-                                        "CANCELLING",   "FINISHED", "FAILED",  "CANCELED",   "SUSPENDED", "FINISHED"};
+    static const char *const names[] = {"INITIALIZING", "CREATED", "RUNNING",  "RESTARTING", "FAILING", "CANCELLING",
+                                        "FINISHED",     "FAILED",  "CANCELED", "SUSPENDED",  "FINISHED"};
     return names[state];
 }
 

@@ -13,8 +13,8 @@ typedef enum {
     MESSAGE_WELCOME, /* its answer. body: heartbeat interval and timeout. A standby answers REFUSED. */
 
     /* Client and JobManager. */
-    /* job: one to resume, or none. number: a parallelism in place of the graph's, or 0. body: label, savepoint or nothing,
-     * and graphs. A new job has one. To resume, the JobManager chooses among them, or takes the stored one. */
+    /* job: one to resume, or none. number: a parallelism in place of the graph's, or 0. body: label, savepoint or
+     * nothing, and graphs. A new job has one. To resume, the JobManager chooses among them, or takes the stored one. */
     MESSAGE_SUBMIT,
     MESSAGE_ACCEPTED,      /* the job's id; its STATUS follows at each change */
     MESSAGE_REFUSED,       /* body: error. job: the one asked about */
@@ -22,19 +22,19 @@ typedef enum {
     MESSAGE_LIST,          /* answered by a LIST whose body is a count and each job's status */
     MESSAGE_STATUS,        /* body: status */
     MESSAGE_END_JOB,       /* number: an end_request. The sender gets the job's STATUS from then on. */
-    MESSAGE_WATCH, /* the same, and nothing else */
-    MESSAGE_RESCALE, /* number: the parallelism. Answered by ACCEPTED, and the job's STATUS follows. */
-    MESSAGE_SAVEPOINT, /* answered in kind. body: the job's setting for the folder, and the file */
+    MESSAGE_WATCH,         /* the same, and nothing else */
+    MESSAGE_RESCALE,       /* number: the parallelism. Answered by ACCEPTED, and the job's STATUS follows. */
+    MESSAGE_SAVEPOINT,     /* answered in kind. body: the job's setting for the folder, and the file */
     MESSAGE_RESULT,        /* parts: a query's rows, from their TaskManager through the JobManager */
     MESSAGE_RESULT_CREDIT, /* back the same way, for one RESULT. node */
 
     /* TaskManager to JobManager. */
-    MESSAGE_REGISTER,          /* body: id, data address, slots. Answered in kind, with no body. */
-    MESSAGE_HEARTBEAT,         /* body: id. number: the time. On a connection of its own, and echoed. */
-    MESSAGE_LEAVING, /* it wants its jobs moved. Answered in kind. */
-    MESSAGE_OPENED, /* node, subtask: a writer is connected. Answered in kind, if the attempt is still the latest. */
-    MESSAGE_DEPLOYED,          /* its tasks exist and can take data */
-    MESSAGE_RELEASED,          /* its tasks have all ended */
+    MESSAGE_REGISTER,  /* body: id, data address, slots. Answered in kind, with no body. */
+    MESSAGE_HEARTBEAT, /* body: id. number: the time. On a connection of its own, and echoed. */
+    MESSAGE_LEAVING,   /* it wants its jobs moved. Answered in kind. */
+    MESSAGE_OPENED,    /* node, subtask: a writer is connected. Answered in kind, if the attempt is still the latest. */
+    MESSAGE_DEPLOYED,  /* its tasks exist and can take data */
+    MESSAGE_RELEASED,  /* its tasks have all ended */
     MESSAGE_TASK_FAILED,       /* number: weir_status. body: error */
     MESSAGE_LINK_FAILED,       /* body: error */
     MESSAGE_METRICS,           /* body: job_metrics */

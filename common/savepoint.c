@@ -22,9 +22,11 @@ weir_status outline_check(weir_bytes outline, const graph *g, weir_error *err) {
     if (weir_option_bool(&g->settings, "execution.state-recovery.ignore-unclaimed-state")) return WEIR_OK;
     for (const graph_node *node = g->nodes; node < g->nodes + g->node_count; node++) {
         if ((node->kind != GRAPH_MATERIALIZE && node->kind != GRAPH_LIMIT) || outline_has(outline, node->id)) continue;
-        weir_error_set(err, (weir_sql_pos){0}, "cannot resume: the job now needs state for \"%s\", which was never kept", node->id);
-        weir_hint(err, "Keep the query and its keys as they were, or start the job anew. To go on without that state, set "
-                       "'execution.state-recovery.ignore-unclaimed-state' to 'true'.");
+        weir_error_set(err, (weir_sql_pos){0},
+                       "cannot resume: the job now needs state for \"%s\", which was never kept", node->id);
+        weir_hint(err,
+                  "Keep the query and its keys as they were, or start the job anew. To go on without that state, set "
+                  "'execution.state-recovery.ignore-unclaimed-state' to 'true'.");
         return WEIR_INVALID;
     }
     return WEIR_OK;
@@ -39,7 +41,8 @@ static int fit_of(weir_bytes outline, const char *name, const graph *g) {
     return 1 + 2 * same_tables + (strcmp(g->name, name) == 0);
 }
 
-weir_status outline_choose(weir_bytes outline, const char *name, const graph *graphs, uint32_t count, uint32_t *chosen, weir_error *err) {
+weir_status outline_choose(weir_bytes outline, const char *name, const graph *graphs, uint32_t count, uint32_t *chosen,
+                           weir_error *err) {
     int best = 0;
     uint32_t ties = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -68,13 +71,16 @@ void savepoint_encode(weir_buffer *out, const savepoint *s) {
 
 weir_status savepoint_decode(weir_bytes file, const char *place, savepoint *out, weir_error *err) {
     seal_verdict verdict = seal_open(&file, savepoint_kind, place, err);
-    if (verdict == SEAL_DAMAGED) weir_hint(err, "Give the whole file that `weir savepoint` or `weir stop` wrote. Flink's savepoints cannot be read.");
+    if (verdict == SEAL_DAMAGED)
+        weir_hint(err,
+                  "Give the whole file that `weir savepoint` or `weir stop` wrote. Flink's savepoints cannot be read.");
     if (verdict != SEAL_GOOD) return WEIR_INVALID;
     unpacker in = {.input = file};
     out->name = unpack_bytes(&in);
     out->outline = unpack_bytes(&in);
     out->checkpoint = unpack_uint(&in);
     out->handles = (weir_bytes){file.data + in.offset, file.size - in.offset};
-    bool whole = !in.failed && out->checkpoint <= INT64_MAX / 2 && state_is_well_formed(out->handles) && (out->checkpoint || !out->handles.size);
+    bool whole = !in.failed && out->checkpoint <= INT64_MAX / 2 && state_is_well_formed(out->handles) &&
+                 (out->checkpoint || !out->handles.size);
     return whole ? WEIR_OK : weir_fail(err, WEIR_INVALID, "cannot read %s: it holds no savepoint", place);
 }

@@ -1,5 +1,5 @@
-/* A savepoint: one checkpoint of a job, in a file that needs nothing else. Its committables have all been committed, and so
- * are left out. It holds no plan, and so no passwords. */
+/* A savepoint: one checkpoint of a job, in a file that needs nothing else. Its committables have all been committed,
+ * and so are left out. It holds no plan, and so no passwords. */
 #ifndef COMMON_SAVEPOINT_H
 #define COMMON_SAVEPOINT_H
 
@@ -13,9 +13,10 @@
 void outline_append(weir_buffer *out, const graph *g);
 /* Refuses a graph with an operator that keeps state, which the job of the outline had no need to keep. */
 weir_status outline_check(weir_bytes outline, const graph *g, weir_error *err);
-/* The index of the graph that continues the job of this outline and name: the only one that writes, or else the one with
- * the same tables. */
-weir_status outline_choose(weir_bytes outline, const char *name, const graph *graphs, uint32_t count, uint32_t *chosen, weir_error *err);
+/* The index of the graph that continues the job of this outline and name: the only one that writes, or else the one
+ * with the same tables. */
+weir_status outline_choose(weir_bytes outline, const char *name, const graph *graphs, uint32_t count, uint32_t *chosen,
+                           weir_error *err);
 
 /* A view. */
 typedef struct {

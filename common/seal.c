@@ -20,8 +20,10 @@ seal_verdict seal_open(weir_bytes *file, seal_kind kind, const char *place, weir
         return SEAL_NEWER;
     }
     uint64_t checksum = unpack_uint(&in);
-    if (in.failed || !right_kind || !format || checksum != XXH3_64bits(file->data + in.offset, file->size - in.offset)) {
-        weir_error_set(err, (weir_sql_pos){0}, "cannot read %s: it is damaged%s", place, right_kind ? "" : ", or of another kind");
+    if (in.failed || !right_kind || !format ||
+        checksum != XXH3_64bits(file->data + in.offset, file->size - in.offset)) {
+        weir_error_set(err, (weir_sql_pos){0}, "cannot read %s: it is damaged%s", place,
+                       right_kind ? "" : ", or of another kind");
         weir_hint(err, "Restore it from a backup, or remove the job's stored state to start anew.");
         return SEAL_DAMAGED;
     }

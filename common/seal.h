@@ -1,5 +1,5 @@
-/* What precedes stored contents, and proves on reading what they are and that they are whole: msgpack kind, format version
- * and XXH3 checksum. */
+/* What precedes stored contents, and proves on reading what they are and that they are whole: msgpack kind, format
+ * version and XXH3 checksum. */
 #ifndef COMMON_SEAL_H
 #define COMMON_SEAL_H
 

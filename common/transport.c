@@ -102,7 +102,8 @@ static void fail_connection(connection *c, const char *why) {
 static void complain_of_version(transport *t) {
     if (weir_clock_ms() < t->complain_at_ms) return;
     t->complain_at_ms = weir_clock_ms() + COMPLAINT_PAUSE_MS;
-    log_write(LOG_WARNING, "refused a Weir whose protocol version is not %d\nhint: Run the same release on every host.", PROTOCOL_VERSION);
+    log_write(LOG_WARNING, "refused a Weir whose protocol version is not %d\nhint: Run the same release on every host.",
+              PROTOCOL_VERSION);
 }
 
 static void receive(connection *c, const weir_bytes *frames, uint32_t count) {
@@ -141,7 +142,9 @@ static void dealer_event(void *owner, int event, int fd) {
         return;
     }
     zsocket_read_messages(c->dealer);
-    fail_connection(c, c->established ? "its connection closed" : c->transport->doorman ? "what listens there lacks this --key-file, or is not Weir" : "what listens there needs a --key-file, or is not Weir");
+    fail_connection(c, c->established          ? "its connection closed"
+                       : c->transport->doorman ? "what listens there lacks this --key-file, or is not Weir"
+                                               : "what listens there needs a --key-file, or is not Weir");
 }
 
 static void router_received(void *owner, const weir_bytes *frames, uint32_t count, int fd) {
@@ -215,8 +218,11 @@ static void admit_peer(void *owner, const weir_bytes *request, uint32_t count, i
     enum { VERSION, REQUEST_ID, CLIENT_KEY = 6 };
     (void)fd;
     transport *t = owner;
-    bool admitted = count > CLIENT_KEY && weir_bytes_equal(request[CLIENT_KEY], (weir_bytes){t->key.public, CLUSTER_KEY_BYTES});
-    weir_bytes none = weir_bytes_of(""), reply[] = {request[VERSION], request[REQUEST_ID], weir_bytes_of(admitted ? "200" : "400"), none, none, none};
+    bool admitted =
+        count > CLIENT_KEY && weir_bytes_equal(request[CLIENT_KEY], (weir_bytes){t->key.public, CLUSTER_KEY_BYTES});
+    weir_bytes none = weir_bytes_of(""),
+               reply[] = {
+                   request[VERSION], request[REQUEST_ID], weir_bytes_of(admitted ? "200" : "400"), none, none, none};
     for (size_t i = 0; i < WEIR_COUNT(reply); i++) zsocket_send(t->doorman, reply[i], i + 1 < WEIR_COUNT(reply));
 }
 
@@ -238,7 +244,7 @@ static bool encrypt_socket(const transport *t, zsocket *socket, bool listens) {
     void *handle = zsocket_handle(socket);
     bool has_role = listens ? zmq_setsockopt(handle, ZMQ_CURVE_SERVER, &(int){1}, sizeof(int)) == 0
                             : zmq_setsockopt(handle, ZMQ_CURVE_SERVERKEY, t->key.public, CLUSTER_KEY_BYTES) == 0 &&
-                              zmq_setsockopt(handle, ZMQ_CURVE_PUBLICKEY, t->key.public, CLUSTER_KEY_BYTES) == 0;
+                                  zmq_setsockopt(handle, ZMQ_CURVE_PUBLICKEY, t->key.public, CLUSTER_KEY_BYTES) == 0;
     return has_role && zmq_setsockopt(handle, ZMQ_CURVE_SECRETKEY, t->key.secret, CLUSTER_KEY_BYTES) == 0;
 }
 

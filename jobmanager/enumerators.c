@@ -52,7 +52,8 @@ static weir_bytes *collect(weir_bytes handles, const char *operator_id, state_ki
     return found;
 }
 
-static weir_status open_one(hosted_enumerator *e, const weir_enumerator *calls, weir_bytes handles, bool trial, weir_error *err) {
+static weir_status open_one(hosted_enumerator *e, const weir_enumerator *calls, weir_bytes handles, bool trial,
+                            weir_error *err) {
     const char *id = e->context.operator_id;
     state_handle own = {0};
     bool has_state = state_next_of(&(unpacker){.input = handles}, id, STATE_ENUMERATOR, &own);

@@ -64,16 +64,19 @@ static weir_status conclude(errand *e, ledger *l, weir_error *err) {
 static weir_status capture(errand *e, const ledger *l, weir_bytes handles, weir_error *err) {
     if (!l->record.graph.size) return weir_fail(err, WEIR_INVALID, "it has finished, or has never started");
     if (handles.size > SAVEPOINT_MAX_BYTES - ((size_t)1 << 20))
-        return weir_fail(err, WEIR_INVALID, "its state is larger than the %zu GiB that one holds", SAVEPOINT_MAX_BYTES >> 30);
+        return weir_fail(err, WEIR_INVALID, "its state is larger than the %zu GiB that one holds",
+                         SAVEPOINT_MAX_BYTES >> 30);
     graph g;
     weir_buffer outline = {0}, file = {0};
     weir_status status = graph_decode(weir_buffer_view(&l->record.graph), &g, err);
-    if (status == WEIR_OK && graph_overwrites(&g)) status = weir_fail(err, WEIR_INVALID, "the rows of an overwrite wait in its staging table");
+    if (status == WEIR_OK && graph_overwrites(&g))
+        status = weir_fail(err, WEIR_INVALID, "the rows of an overwrite wait in its staging table");
     if (status == WEIR_OK) {
         const char *folder = weir_option_text(&g.settings, "execution.checkpointing.savepoint-dir");
         e->checkpoint = l->record.status.last_checkpoint;
         outline_append(&outline, &g);
-        savepoint_encode(&file, &(savepoint){weir_bytes_of(g.name), weir_buffer_view(&outline), e->checkpoint, handles});
+        savepoint_encode(&file,
+                         &(savepoint){weir_bytes_of(g.name), weir_buffer_view(&outline), e->checkpoint, handles});
         pack_text(&e->data, folder ? folder : "");
         pack_bytes(&e->data, weir_buffer_view(&file));
     }

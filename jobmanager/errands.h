@@ -20,7 +20,7 @@ typedef enum {
     ERRAND_PREPARE,     /* out: data, the handles that tasks restore */
     ERRAND_REQUEST,     /* node, subtask */
     ERRAND_REPORT,      /* node, data */
-    ERRAND_CONFIRM, /* that this JobManager still leads. node, subtask */
+    ERRAND_CONFIRM,     /* that this JobManager still leads. node, subtask */
     ERRAND_SNAPSHOT,    /* checkpoint. Out: data, the enumerators' handles. */
     ERRAND_STORE,       /* checkpoint, data */
     ERRAND_COMMIT,      /* checkpoint */

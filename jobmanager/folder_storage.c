@@ -26,7 +26,8 @@ static weir_status read_in(const char *folder, const char *name, weir_buffer *ou
     char *path = weir_format("%s/%s", folder, name);
     *found = access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
     weir_status status = *found ? file_read(path, SIZE_MAX, out, err) : WEIR_OK;
-    if (status != WEIR_OK) weir_hint(err, "Restore the file or its permissions, or remove the job's folder to start anew.");
+    if (status != WEIR_OK)
+        weir_hint(err, "Restore the file or its permissions, or remove the job's folder to start anew.");
     free(path);
     return status;
 }
@@ -42,14 +43,16 @@ static char *job_folder(const storage *s, const char *job) {
     return weir_format("%s/%s", s->place, job ? job : "");
 }
 
-static weir_status read_blob(storage *s, const char *job, const char *name, weir_buffer *out, bool *found, weir_error *err) {
+static weir_status read_blob(storage *s, const char *job, const char *name, weir_buffer *out, bool *found,
+                             weir_error *err) {
     char *folder = job_folder(s, job);
     weir_status status = read_in(folder, name, out, found, err);
     free(folder);
     return status;
 }
 
-static weir_status write_blob(storage *s, const char *job, const char *name, weir_bytes head, weir_bytes body, weir_error *err) {
+static weir_status write_blob(storage *s, const char *job, const char *name, weir_bytes head, weir_bytes body,
+                              weir_error *err) {
     char *folder = job_folder(s, job);
     weir_status status = write_in(folder, name, head, body, err);
     free(folder);
@@ -59,7 +62,8 @@ static weir_status write_blob(storage *s, const char *job, const char *name, wei
 static weir_status list(storage *s, const char *job, weir_buffer *out, weir_error *err) {
     char *path = job_folder(s, job);
     DIR *folder = opendir(path);
-    weir_status status = folder || errno == ENOENT ? WEIR_OK : weir_fail(err, WEIR_INVALID, "cannot read %s: %s", path, strerror(errno));
+    weir_status status =
+        folder || errno == ENOENT ? WEIR_OK : weir_fail(err, WEIR_INVALID, "cannot read %s: %s", path, strerror(errno));
     for (struct dirent *entry; folder && (entry = readdir(folder));)
         if (*entry->d_name != '.') weir_buffer_append(out, entry->d_name, strlen(entry->d_name) + 1);
     if (folder) closedir(folder);
@@ -69,7 +73,9 @@ static weir_status list(storage *s, const char *job, weir_buffer *out, weir_erro
 
 static weir_status remove_blob(storage *s, const char *job, const char *name, weir_error *err) {
     char *folder = job_folder(s, job), *path = weir_format("%s/%s", folder, name);
-    weir_status status = remove(path) == 0 || errno == ENOENT ? WEIR_OK : weir_fail(err, WEIR_UNAVAILABLE, "could not remove %s: %s", path, strerror(errno));
+    weir_status status = remove(path) == 0 || errno == ENOENT
+                             ? WEIR_OK
+                             : weir_fail(err, WEIR_UNAVAILABLE, "could not remove %s: %s", path, strerror(errno));
     rmdir(folder); /* if that was its last */
     free(path);
     free(folder);
@@ -120,7 +126,8 @@ static weir_status advance_epoch(storage *s, const char *path, weir_error *err) 
 }
 
 weir_status folder_storage_open(const char *path, storage **out, weir_error *err) {
-    static const storage_calls calls = {.read = read_blob, .write = write_blob, .list = list, .remove = remove_blob, .close = close_storage};
+    static const storage_calls calls = {
+        .read = read_blob, .write = write_blob, .list = list, .remove = remove_blob, .close = close_storage};
     folder_storage *s = weir_alloc(1, sizeof *s);
     *s = (folder_storage){{.calls = &calls, .place = weir_format("%s/jobs", path), .lasting = true}, .lock_fd = -1};
     weir_status status = take_lock(s, path, err);

@@ -156,7 +156,8 @@ static void on_attempt_errand_back(job *j, const errand *e) {
     }
     /* Splits assigned while taking the snapshot are in no enumerator's state, so they go ahead of the trigger. */
     grant_wishes(j, &e->wishes);
-    if (e->kind == ERRAND_CONFIRM) attempt_send(j->attempt, (message){.type = MESSAGE_OPENED, .node = e->node, .subtask = e->subtask});
+    if (e->kind == ERRAND_CONFIRM)
+        attempt_send(j->attempt, (message){.type = MESSAGE_OPENED, .node = e->node, .subtask = e->subtask});
     if (e->kind == ERRAND_SNAPSHOT) trigger_sources(j, e);
     if (e->kind == ERRAND_COMMIT) {
         event.kind = EVENT_COMMITTED;
@@ -295,7 +296,8 @@ job *job_recover(const job_world *world, job_record *record) {
         j->status.state = JOB_FAILED;
         j->status.admitted = false;
     }
-    if (!j->status.admitted) log_write(LOG_ERROR, "job %s cannot go on: %s", j->status.id.text, j->status.failure.message);
+    if (!j->status.admitted)
+        log_write(LOG_ERROR, "job %s cannot go on: %s", j->status.id.text, j->status.failure.message);
     j->life = (lifecycle){.phase = PHASE_OVER, .outcome = j->status.state, .admitted = j->status.admitted};
     j->life.restarts = j->status.restarts;
     release_if_over(j);

@@ -24,8 +24,8 @@ typedef struct {
     connection *client; /* NULL if there is none */
     bool out;           /* an errand is */
     bool tried;
-    uint64_t after;     /* the next try needs a later checkpoint than this */
-    uint64_t taken_at;  /* the checkpoint in `answer`, which waits for its committables */
+    uint64_t after;    /* the next try needs a later checkpoint than this */
+    uint64_t taken_at; /* the checkpoint in `answer`, which waits for its committables */
     weir_buffer answer;
 } savepoint_order;
 

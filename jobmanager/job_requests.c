@@ -10,7 +10,8 @@ static weir_status refuse(const job *j, const char *action, const char *cause, c
 
 /* Also makes sure that the graph is the loop's to read. */
 static weir_status require_stored(const job *j, const char *action, weir_error *err) {
-    if (j->life.phase == PHASE_ADMITTING) return refuse(j, action, "it is still being checked", "Try again once it has started.", err);
+    if (j->life.phase == PHASE_ADMITTING)
+        return refuse(j, action, "it is still being checked", "Try again once it has started.", err);
     if (!j->desk.ledger.store) return refuse(j, action, "a query keeps no state", "End it with `weir cancel`.", err);
     if (j->status.state == JOB_FINISHED) return refuse(j, action, "it has finished", NULL, err);
     return WEIR_OK;
@@ -35,9 +36,11 @@ weir_status job_rescale(job *j, uint32_t parallelism, const members *cluster, we
         return refuse(j, "rescale", "it has ended, or is about to", "`weir resume` takes a parallelism with -p.", err);
     graph rescaled = j->graph;
     rescaled.parallelism = parallelism;
-    uint32_t needed = graph_slots(&rescaled), available = members_free_slots(cluster) + (j->attempt ? j->attempt->slot_count : 0);
+    uint32_t needed = graph_slots(&rescaled),
+             available = members_free_slots(cluster) + (j->attempt ? j->attempt->slot_count : 0);
     if (needed > available && needed > graph_slots(&j->graph)) {
-        weir_error_set(err, (weir_sql_pos){0}, "cannot rescale job %s: it would need %u slots, and can have %u", j->status.id.text, needed, available);
+        weir_error_set(err, (weir_sql_pos){0}, "cannot rescale job %s: it would need %u slots, and can have %u",
+                       j->status.id.text, needed, available);
         weir_hint(err, "Start another TaskManager first. The job goes on as it is.");
         return WEIR_INVALID;
     }
@@ -58,7 +61,8 @@ bool job_apply_rescale(job *j) {
 weir_status job_order_savepoint(job *j, connection *client, weir_error *err) {
     savepoint_order *order = &j->savepoint;
     WEIR_TRY(require_savable(j, "take a savepoint of", err));
-    if (order->client || order->out) return refuse(j, "take a savepoint of", "another is being taken", "Try again once that is done.", err);
+    if (order->client || order->out)
+        return refuse(j, "take a savepoint of", "another is being taken", "Try again once that is done.", err);
     weir_buffer_free(&order->answer);
     *order = (savepoint_order){.client = client, .after = j->life.checkpoints.checkpoint};
     job_watch(j, client);
@@ -88,7 +92,8 @@ void job_serve_savepoint(job *j) {
 }
 
 static void answer(job *j, message_type type, weir_bytes body) {
-    connection_send(j->savepoint.client, &(message){.type = type, .epoch = j->world->epoch, .job = j->status.id, .body = body});
+    connection_send(j->savepoint.client,
+                    &(message){.type = type, .epoch = j->world->epoch, .job = j->status.id, .body = body});
     j->savepoint.client = NULL;
 }
 
@@ -99,11 +104,16 @@ void job_on_savepoint_errand(job *j, errand *e) {
     if (e->result == WEIR_OK && e->closed) {
         answer(j, MESSAGE_SAVEPOINT, weir_buffer_view(&e->data));
     } else if (e->result == WEIR_OK && e->outcome == JOB_RUNNING) {
-        *order = (savepoint_order){.client = order->client, .tried = true, .after = e->status.last_checkpoint, .taken_at = e->checkpoint, .answer = e->data};
+        *order = (savepoint_order){.client = order->client,
+                                   .tried = true,
+                                   .after = e->status.last_checkpoint,
+                                   .taken_at = e->checkpoint,
+                                   .answer = e->data};
         e->data = (weir_buffer){0};
     } else {
         if (e->result == WEIR_OK) {
-            weir_error_set(&e->error, (weir_sql_pos){0}, "its last checkpoint holds rows that may not be committed yet");
+            weir_error_set(&e->error, (weir_sql_pos){0},
+                           "its last checkpoint holds rows that may not be committed yet");
             weir_hint(&e->error, "Run `weir resume` on it, and stop it once it runs.");
         }
         weir_error_prefix(&e->error, "cannot take a savepoint of job %s", j->status.id.text);

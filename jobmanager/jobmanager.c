@@ -21,7 +21,8 @@ static void reply(jobmanager *jm, connection *c, message m, weir_buffer *body) {
     weir_buffer_free(body);
 }
 
-/* A TaskManager stops its tasks at its first look at the clock after a timeout without our echo. Returns when that is. */
+/* A TaskManager stops its tasks at its first look at the clock after a timeout without our echo. Returns when that is.
+ */
 static int64_t note_lease(jobmanager *jm, int64_t heard_ms) {
     int64_t end_ms = heard_ms + jm->heartbeat_timeout_ms + 2 * jm->heartbeat_interval_ms;
     jm->jobs.world.leases_end_ms = WEIR_MAX(jm->jobs.world.leases_end_ms, end_ms);

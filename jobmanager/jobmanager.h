@@ -9,8 +9,8 @@
 typedef struct jobmanager jobmanager;
 
 typedef struct {
-    address listen;               /* resolved. jobmanager_start replaces port 0 by the one chosen. */
-    storage *store;                 /* borrowed. If it is shared, the JobManager starts as a standby. NULL: no job can be resumed. */
+    address listen; /* resolved. jobmanager_start replaces port 0 by the one chosen. */
+    storage *store; /* borrowed. If it is shared, the JobManager starts as a standby. NULL: no job can be resumed. */
     const weir_options *settings; /* borrowed for the call */
     /* Serves one script: stored jobs go on only when a submission names them, and none that is over is forgotten. */
     bool is_private;

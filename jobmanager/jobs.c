@@ -91,10 +91,11 @@ void jobs_changed(void *self) {
 }
 
 void jobs_init(jobs *js, uv_loop_t *loop, storage *s, members *cluster, uint32_t kept_when_over) {
-    *js = (jobs){.world = {.loop = loop, .postbox = postbox_new(loop), .store = s, .changed = jobs_changed, .owner = js},
-                 .cluster = cluster,
-                 .kept_when_over = kept_when_over,
-                 .review = timer_new(loop, js)};
+    *js =
+        (jobs){.world = {.loop = loop, .postbox = postbox_new(loop), .store = s, .changed = jobs_changed, .owner = js},
+               .cluster = cluster,
+               .kept_when_over = kept_when_over,
+               .review = timer_new(loop, js)};
 }
 
 bool jobs_are_at_rest(const jobs *js) {

@@ -91,7 +91,10 @@ static void take_answer(leadership *l) {
     l->announced |= !failed;
     bool renewed = !failed && l->state == LEADERSHIP_LEADING;
     if (l->state != LEADERSHIP_LOST)
-        uv_timer_start(l->next_claim, on_next_claim, (uint64_t)(renewed ? l->duration_ms / RENEWALS_PER_LEASE : WEIR_MIN(RETRY_MS, l->duration_ms / RENEWALS_PER_LEASE)), 0);
+        uv_timer_start(l->next_claim, on_next_claim,
+                       (uint64_t)(renewed ? l->duration_ms / RENEWALS_PER_LEASE
+                                          : WEIR_MIN(RETRY_MS, l->duration_ms / RENEWALS_PER_LEASE)),
+                       0);
 }
 
 static void on_claim_back(post *item) {

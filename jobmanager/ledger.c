@@ -14,7 +14,8 @@ static bool has_place_for(const graph *g, const state_handle *handle) {
 /* One that would keep the rows which came between two checkpoints twice, or NULL. */
 static const graph_node *find_unrepeatable_sink(const graph *g) {
     for (const graph_node *node = g->nodes; node < g->nodes + g->node_count; node++)
-        if (node->kind == GRAPH_SINK && (node->sink_traits.mode == WEIR_SINK_APPEND || node->table.overwrite)) return node;
+        if (node->kind == GRAPH_SINK && (node->sink_traits.mode == WEIR_SINK_APPEND || node->table.overwrite))
+            return node;
     return NULL;
 }
 
@@ -23,14 +24,19 @@ static weir_status fall_back(ledger *l, weir_error *err) {
     const job_status *status = &l->record.status;
     const graph_node *sink = find_unrepeatable_sink(l->graph);
     if (sink) {
-        weir_error_set(err, (weir_sql_pos){0}, "%s, and from an earlier checkpoint table \"%s\" could get rows twice", err->message, sink->table.name);
+        weir_error_set(err, (weir_sql_pos){0}, "%s, and from an earlier checkpoint table \"%s\" could get rows twice",
+                       err->message, sink->table.name);
         weir_hint(err, "Restore the checkpoint from a backup, or undo what the job has written and start it anew.");
         return WEIR_INVALID;
     }
-    for (uint64_t earlier = status->last_checkpoint; (earlier = store_checkpoint_before(l->store, &status->id, earlier));) {
+    for (uint64_t earlier = status->last_checkpoint;
+         (earlier = store_checkpoint_before(l->store, &status->id, earlier));) {
         bool damaged;
-        if (store_read_checkpoint(l->store, &status->id, earlier, &l->checkpoint, &damaged, &(weir_error){0}) != WEIR_OK) continue;
-        log_write(LOG_WARNING, "%s; job %s goes on from checkpoint %" PRIu64 " instead", err->message, status->id.text, earlier);
+        if (store_read_checkpoint(l->store, &status->id, earlier, &l->checkpoint, &damaged, &(weir_error){0}) !=
+            WEIR_OK)
+            continue;
+        log_write(LOG_WARNING, "%s; job %s goes on from checkpoint %" PRIu64 " instead", err->message, status->id.text,
+                  earlier);
         state_mark_overtaken(&l->checkpoint);
         return WEIR_OK;
     }
@@ -41,18 +47,18 @@ weir_status ledger_load(ledger *l, weir_error *err) {
     const job_status *status = &l->record.status;
     if (!status->last_checkpoint) return WEIR_OK;
     bool damaged = false;
-    weir_status read = l->imported ? WEIR_OK : store_read_checkpoint(l->store, &status->id, status->last_checkpoint, &l->checkpoint, &damaged, err);
+    weir_status read = l->imported ? WEIR_OK
+                                   : store_read_checkpoint(l->store, &status->id, status->last_checkpoint,
+                                                           &l->checkpoint, &damaged, err);
     WEIR_TRY(damaged ? fall_back(l, err) : read);
     if (weir_option_bool(&l->graph->settings, "execution.state-recovery.ignore-unclaimed-state")) return WEIR_OK;
     unpacker in = {.input = weir_buffer_view(&l->checkpoint)};
     for (state_handle handle; state_next(&in, &handle);) {
         if (handle.kind == STATE_OVERTAKEN || has_place_for(l->graph, &handle)) continue;
-        weir_error_set(err, (weir_sql_pos){0},
-                       "cannot resume: the %s has state for \"%.*s\", which the job lacks", l->imported ? "savepoint" : "checkpoint",
-                       (int)handle.operator_id.size, handle.operator_id.data);
-        weir_hint(err,
-                  "Keep the tables' names as they were, or start the job anew. To drop that state, "
-                  "set 'execution.state-recovery.ignore-unclaimed-state' to 'true'.");
+        weir_error_set(err, (weir_sql_pos){0}, "cannot resume: the %s has state for \"%.*s\", which the job lacks",
+                       l->imported ? "savepoint" : "checkpoint", (int)handle.operator_id.size, handle.operator_id.data);
+        weir_hint(err, "Keep the tables' names as they were, or start the job anew. To drop that state, "
+                       "set 'execution.state-recovery.ignore-unclaimed-state' to 'true'.");
         return WEIR_INVALID;
     }
     return WEIR_OK;
@@ -61,7 +67,9 @@ weir_status ledger_load(ledger *l, weir_error *err) {
 weir_status ledger_save(ledger *l, weir_error *err) {
     if (!l->store) return WEIR_OK;
     const job_status *status = &l->record.status;
-    if (l->imported) WEIR_TRY(store_write_checkpoint(l->store, &status->id, status->last_checkpoint, weir_buffer_view(&l->checkpoint), err));
+    if (l->imported)
+        WEIR_TRY(store_write_checkpoint(l->store, &status->id, status->last_checkpoint,
+                                        weir_buffer_view(&l->checkpoint), err));
     l->imported = false;
     return store_write_record(l->store, &l->record, err);
 }

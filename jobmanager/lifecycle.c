@@ -119,7 +119,9 @@ static void step_checkpoints(step *s, int kind) {
         s->actions.close_tasks = true;
     }
     if (actions.trigger) {
-        l->outcome_of_checkpoint = !l->unended.missing ? JOB_FINISHED : l->stop_requested ? stop_outcome(l) : JOB_RUNNING;
+        l->outcome_of_checkpoint = !l->unended.missing ? JOB_FINISHED
+                                   : l->stop_requested ? stop_outcome(l)
+                                                       : JOB_RUNNING;
         l->closes_after_checkpoint = l->outcome_of_checkpoint != JOB_RUNNING || l->move_requested;
         s->actions.pause_sources = l->closes_after_checkpoint && l->unended.missing;
     }
@@ -159,7 +161,8 @@ static void on_admission(step *s) {
     l->admitted = s->event.kind == EVENT_ADMITTED;
     if (!l->admitted) {
         l->phase = PHASE_OVER;
-        s->actions.note_failure = l->outcome != JOB_CANCELED && l->outcome != JOB_SUSPENDED && l->outcome != JOB_STOPPED;
+        s->actions.note_failure =
+            l->outcome != JOB_CANCELED && l->outcome != JOB_SUSPENDED && l->outcome != JOB_STOPPED;
         if (s->actions.note_failure) l->outcome = JOB_FAILED;
     } else if (l->outcome == JOB_RUNNING) {
         l->phase = s->event.now_ms < l->restart_at_ms ? PHASE_BACKING_OFF : PHASE_WAITING_FOR_SLOTS;

@@ -37,9 +37,9 @@ typedef struct {
     uint32_t attempt, restarts;
     bool all_sinks_fence, admitted, restarting;
     bool stop_requested, stopped_by_user, rows_delivered;
-    bool move_requested; /* of the present attempt */
+    bool move_requested;          /* of the present attempt */
     bool closes_after_checkpoint; /* the one in flight */
-    bool closed; /* the last attempt ended with all that its checkpoint holds committed */
+    bool closed;                  /* the last attempt ended with all that its checkpoint holds committed */
     int64_t restart_at_ms;
     roll_call undeployed, unreleased; /* hosts */
     roll_call unended;                /* tasks whose input goes on */
@@ -53,7 +53,7 @@ typedef struct {
     enum {
         /* From users and the clock. */
         EVENT_TICK,
-        EVENT_STOP, /* at a last checkpoint */
+        EVENT_STOP,         /* at a last checkpoint */
         EVENT_STOP_BY_USER, /* the same, and it stays stopped */
         EVENT_SUSPEND,
         EVENT_MOVE, /* to a new attempt, at a checkpoint */

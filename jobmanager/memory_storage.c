@@ -27,7 +27,8 @@ static weir_status unlock(memory_storage *s) {
     return WEIR_OK;
 }
 
-static weir_status read_blob(storage *base, const char *job, const char *name, weir_buffer *out, bool *found, weir_error *err) {
+static weir_status read_blob(storage *base, const char *job, const char *name, weir_buffer *out, bool *found,
+                             weir_error *err) {
     (void)err;
     const blob *b = lock_and_find((memory_storage *)base, job, name);
     *found = b != NULL;
@@ -35,7 +36,8 @@ static weir_status read_blob(storage *base, const char *job, const char *name, w
     return unlock((memory_storage *)base);
 }
 
-static weir_status write_blob(storage *base, const char *job, const char *name, weir_bytes head, weir_bytes body, weir_error *err) {
+static weir_status write_blob(storage *base, const char *job, const char *name, weir_bytes head, weir_bytes body,
+                              weir_error *err) {
     (void)err;
     memory_storage *s = (memory_storage *)base;
     blob *b = lock_and_find(s, job, name);
@@ -81,7 +83,8 @@ static void close_storage(storage *base) {
 }
 
 storage *memory_storage_new(void) {
-    static const storage_calls calls = {.read = read_blob, .write = write_blob, .list = list, .remove = remove_blob, .close = close_storage};
+    static const storage_calls calls = {
+        .read = read_blob, .write = write_blob, .list = list, .remove = remove_blob, .close = close_storage};
     memory_storage *s = weir_alloc(1, sizeof *s);
     s->base = (storage){.calls = &calls, .place = weir_strdup("memory"), .epoch = 1};
     pthread_mutex_init(&s->lock, NULL);

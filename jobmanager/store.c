@@ -25,7 +25,8 @@ static checkpoint_name name_of(uint64_t checkpoint) {
 #define FOR_EACH_NAME(name, names) \
     for (const char *(name) = weir_buffer_text(names); *(name); (name) += strlen(name) + 1)
 
-static weir_status write_sealed(storage *s, const char *job, const char *name, seal_kind kind, weir_bytes contents, weir_error *err) {
+static weir_status write_sealed(storage *s, const char *job, const char *name, seal_kind kind, weir_bytes contents,
+                                weir_error *err) {
     weir_buffer seal = {0};
     seal_make(&seal, kind, contents);
     weir_status status = s->calls->write(s, job, name, weir_buffer_view(&seal), contents, err);
@@ -34,7 +35,8 @@ static weir_status write_sealed(storage *s, const char *job, const char *name, s
 }
 
 /* Leaves only the contents in file. */
-static seal_verdict unseal(const storage *s, const char *job, const char *name, seal_kind kind, weir_buffer *file, weir_error *err) {
+static seal_verdict unseal(const storage *s, const char *job, const char *name, seal_kind kind, weir_buffer *file,
+                           weir_error *err) {
     char *place = weir_format("%s/%s/%s", s->place, job, name);
     weir_bytes contents = weir_buffer_view(file);
     seal_verdict verdict = seal_open(&contents, kind, place, err);
@@ -46,10 +48,14 @@ static seal_verdict unseal(const storage *s, const char *job, const char *name, 
 static weir_status take_record(storage *s, const char *job, weir_buffer *file, job_record *record, weir_error *err) {
     seal_verdict verdict = unseal(s, job, RECORD, record_kind, file, err);
     if (verdict == SEAL_NEWER) return WEIR_INVALID;
-    if (verdict == SEAL_GOOD && record_decode(weir_buffer_view(file), record) && strcmp(record->status.id.text, job) == 0) return WEIR_OK;
-    if (verdict == SEAL_GOOD) weir_error_set(err, (weir_sql_pos){0}, "cannot read %s/%s/" RECORD ": it is not that job's", s->place, job);
+    if (verdict == SEAL_GOOD && record_decode(weir_buffer_view(file), record) &&
+        strcmp(record->status.id.text, job) == 0)
+        return WEIR_OK;
+    if (verdict == SEAL_GOOD)
+        weir_error_set(err, (weir_sql_pos){0}, "cannot read %s/%s/" RECORD ": it is not that job's", s->place, job);
     record_free(record);
-    *record = (job_record){.status = {.state = JOB_FAILED, .progress = -1, .failure = *err}, .outcome = JOB_FAILED, .label = ""};
+    *record = (job_record){
+        .status = {.state = JOB_FAILED, .progress = -1, .failure = *err}, .outcome = JOB_FAILED, .label = ""};
     memcpy(record->status.id.text, job, sizeof record->status.id.text);
     return WEIR_OK;
 }
@@ -89,8 +95,8 @@ weir_status store_write_record(storage *s, const job_record *record, weir_error 
     return status;
 }
 
-weir_status store_read_checkpoint(storage *s, const unique_id *job, uint64_t checkpoint, weir_buffer *handles, bool *damaged,
-                                  weir_error *err) {
+weir_status store_read_checkpoint(storage *s, const unique_id *job, uint64_t checkpoint, weir_buffer *handles,
+                                  bool *damaged, weir_error *err) {
     checkpoint_name name = name_of(checkpoint);
     bool found = false;
     *damaged = false;
@@ -98,7 +104,8 @@ weir_status store_read_checkpoint(storage *s, const unique_id *job, uint64_t che
     seal_verdict verdict = unseal(s, job->text, name.text, checkpoint_kind, handles, err);
     if (verdict == SEAL_GOOD && state_is_well_formed(weir_buffer_view(handles))) return WEIR_OK;
     if (verdict == SEAL_GOOD || !found) {
-        weir_error_set(err, (weir_sql_pos){0}, "cannot read %s/%s/%s: it is %s", s->place, job->text, name.text, found ? "damaged" : "missing");
+        weir_error_set(err, (weir_sql_pos){0}, "cannot read %s/%s/%s: it is %s", s->place, job->text, name.text,
+                       found ? "damaged" : "missing");
         weir_hint(err, "Restore it from a backup, or remove the job's stored state to start anew.");
     }
     weir_buffer_free(handles);
@@ -106,7 +113,8 @@ weir_status store_read_checkpoint(storage *s, const unique_id *job, uint64_t che
     return WEIR_INVALID;
 }
 
-weir_status store_write_checkpoint(storage *s, const unique_id *job, uint64_t checkpoint, weir_bytes handles, weir_error *err) {
+weir_status store_write_checkpoint(storage *s, const unique_id *job, uint64_t checkpoint, weir_bytes handles,
+                                   weir_error *err) {
     return write_sealed(s, job->text, name_of(checkpoint).text, checkpoint_kind, handles, err);
 }
 

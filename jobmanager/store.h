@@ -11,14 +11,14 @@
 
 #define CHECKPOINT_FORMAT 1
 
-/* Every job's record, oldest first. One that is damaged comes as that of a job which has failed and is not admitted. The
- * caller frees them with store_free_records, also on failure. */
+/* Every job's record, oldest first. One that is damaged comes as that of a job which has failed and is not admitted.
+ * The caller frees them with store_free_records, also on failure. */
 weir_status store_read_records(storage *s, job_record **records, size_t *count, weir_error *err);
 void store_free_records(job_record *records, size_t count);
 weir_status store_write_record(storage *s, const job_record *record, weir_error *err);
 /* Fills an empty buffer. *damaged says whether a failure was for damage, or for its absence. */
-weir_status store_read_checkpoint(storage *s, const unique_id *job, uint64_t checkpoint, weir_buffer *handles, bool *damaged,
-                                  weir_error *err);
+weir_status store_read_checkpoint(storage *s, const unique_id *job, uint64_t checkpoint, weir_buffer *handles,
+                                  bool *damaged, weir_error *err);
 weir_status store_write_checkpoint(storage *s, const unique_id *job, uint64_t checkpoint, weir_bytes handles,
                                    weir_error *err);
 /* The newest that is stored before `checkpoint`, or 0. */

@@ -34,13 +34,15 @@ static weir_status cannot_resume(const unique_id *id, const char *cause, const c
 
 static weir_status find_resumable(jobs *js, const unique_id *id, job_record **out, weir_error *err) {
     job *listed = jobs_find(js, id);
-    if (listed && !job_is_at_rest(listed)) return cannot_resume(id, "it has not ended", "To change its script, stop it first.", err);
+    if (listed && !job_is_at_rest(listed))
+        return cannot_resume(id, "it has not ended", "To change its script, stop it first.", err);
     *out = listed ? &listed->desk.ledger.record : NULL;
     for (size_t i = 0; i < js->resumable_count && !*out; i++)
         if (id_equal(&js->resumable[i].status.id, id)) *out = &js->resumable[i];
     if (*out && (*out)->graph.size) return WEIR_OK;
     bool finished = listed && listed->status.state == JOB_FINISHED;
-    return cannot_resume(id, finished ? "it has finished" : "the JobManager has no state of it", "Submit its script again.", err);
+    return cannot_resume(id, finished ? "it has finished" : "the JobManager has no state of it",
+                         "Submit its script again.", err);
 }
 
 /* The stored plan may need a plugin that the new one does without. */
@@ -50,11 +52,13 @@ static weir_status choose_graph(submission *s, const job_record *record, weir_er
     weir_buffer outline = {0};
     bool readable = graph_decode(weir_buffer_view(&record->graph), &stored, err) == WEIR_OK;
     if (readable) outline_append(&outline, &stored);
-    weir_status status = outline_choose(weir_buffer_view(&outline), record->status.name, s->graphs, s->count, &s->chosen, err);
+    weir_status status =
+        outline_choose(weir_buffer_view(&outline), record->status.name, s->graphs, s->count, &s->chosen, err);
     if (status == WEIR_OK && readable && record->status.last_checkpoint) {
         status = outline_check(weir_buffer_view(&outline), &s->graphs[s->chosen], err);
         if (status == WEIR_OK && graph_overwrites(&stored) != graph_overwrites(&s->graphs[s->chosen]))
-            status = cannot_resume(&record->status.id, "it cannot change between INSERT INTO and INSERT OVERWRITE", "Start it anew.", err);
+            status = cannot_resume(&record->status.id, "it cannot change between INSERT INTO and INSERT OVERWRITE",
+                                   "Start it anew.", err);
     }
     weir_buffer_free(&outline);
     graph_free(&stored);
@@ -81,7 +85,8 @@ static void take_record(jobs *js, job_record *stored, const graph *g, job_record
 static weir_status read_savepoint(const submission *s, savepoint *out, weir_error *err) {
     WEIR_TRY(savepoint_decode(s->savepoint, "the savepoint", out, err));
     if (!graph_overwrites(s->graphs) && !graph_result(s->graphs)) return outline_check(out->outline, s->graphs, err);
-    weir_error_set(err, (weir_sql_pos){0}, "cannot start a query or an overwrite from a savepoint: it would lack the rows before that");
+    weir_error_set(err, (weir_sql_pos){0},
+                   "cannot start a query or an overwrite from a savepoint: it would lack the rows before that");
     weir_hint(err, "Use INSERT INTO, or start without the savepoint.");
     return WEIR_INVALID;
 }
@@ -94,7 +99,8 @@ static job_record new_record(const char *label) {
     return record;
 }
 
-static weir_status submit(jobs *js, connection *submitter, const message *m, submission *s, unique_id *id, weir_error *err) {
+static weir_status submit(jobs *js, connection *submitter, const message *m, submission *s, unique_id *id,
+                          weir_error *err) {
     savepoint from;
     job_record record, *stored = NULL;
     WEIR_TRY(read_submission(m, s, err));

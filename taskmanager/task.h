@@ -41,7 +41,7 @@ typedef struct task {
     int64_t flushed_ms;
     bool caught_up;   /* its reader at present, or the sources above its last barrier */
     bool sorted_mail; /* during this step */
-    bool admitted; /* the JobManager has answered its last MESSAGE_OPENED */
+    bool admitted;    /* the JobManager has answered its last MESSAGE_OPENED */
     bool input_ended, closing;
 } task;
 

@@ -111,8 +111,10 @@ static void beat(uv_timer_t *timer) {
     if (!tm->heartbeats) return;
     weir_buffer body = {0};
     pack_text(&body, tm->id.text);
-    connection_send(tm->heartbeats,
-                    &(message){.type = MESSAGE_HEARTBEAT, .epoch = tm->leader.epoch, .number = (uint64_t)weir_clock_ms(), .body = weir_buffer_view(&body)});
+    connection_send(tm->heartbeats, &(message){.type = MESSAGE_HEARTBEAT,
+                                               .epoch = tm->leader.epoch,
+                                               .number = (uint64_t)weir_clock_ms(),
+                                               .body = weir_buffer_view(&body)});
     weir_buffer_free(&body);
 }
 
@@ -211,7 +213,8 @@ weir_status taskmanager_start(transport *t, const taskmanager_config *config, ta
 
 void taskmanager_drain(taskmanager *tm) {
     tm->draining = true;
-    if (tm->deployment_count) log_write(LOG_INFO, "leaving once the jobs have a checkpoint; a second signal skips that");
+    if (tm->deployment_count)
+        log_write(LOG_INFO, "leaving once the jobs have a checkpoint; a second signal skips that");
     to_jobmanager(tm, &(message){.type = MESSAGE_LEAVING, .epoch = tm->leader.epoch});
 }
 

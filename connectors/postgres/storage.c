@@ -24,8 +24,10 @@
 
 static const char create_sql[] =
     "SELECT pg_advisory_xact_lock(hashtext('weir_leader'));"
-    " CREATE TABLE IF NOT EXISTS weir_state (job text, name text, part int, data bytea NOT NULL, PRIMARY KEY (job, name, part));"
-    " CREATE TABLE IF NOT EXISTS weir_leader (epoch bigint PRIMARY KEY, expires timestamptz NOT NULL, format int NOT NULL);"
+    " CREATE TABLE IF NOT EXISTS weir_state (job text, name text, part int, data bytea NOT NULL, PRIMARY KEY (job, "
+    "name, part));"
+    " CREATE TABLE IF NOT EXISTS weir_leader (epoch bigint PRIMARY KEY, expires timestamptz NOT NULL, format int NOT "
+    "NULL);"
     " INSERT INTO weir_leader SELECT 0, '-infinity', 1 WHERE NOT EXISTS (SELECT FROM weir_leader)";
 
 typedef struct {
@@ -41,13 +43,16 @@ static weir_status connect_client(pg_storage *s, pg_client *client, weir_error *
     if (client->connection) return WEIR_OK;
     WEIR_TRY(pg_connect(&s->context, &s->url, client, err));
     if (client == &s->claims) client->timeout_ms = CLAIM_TIMEOUT_MS;
-    return pg_query(client, "SET default_transaction_isolation = 'read committed'; SET statement_timeout = 0;"
-                    " SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
-                    NULL, 0, NULL, err);
+    return pg_query(
+        client,
+        "SET default_transaction_isolation = 'read committed'; SET statement_timeout = 0;"
+        " SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",
+        NULL, 0, NULL, err);
 }
 
 static weir_status name_storage(weir_status status, weir_error *err) {
-    if (status != WEIR_OK) weir_error_prefix(err, "%s use the state database", status == WEIR_INVALID ? "cannot" : "could not");
+    if (status != WEIR_OK)
+        weir_error_prefix(err, "%s use the state database", status == WEIR_INVALID ? "cannot" : "could not");
     return status;
 }
 
@@ -81,10 +86,13 @@ static weir_status run_as_leader(pg_storage *s, weir_buffer *sql, weir_error *er
 }
 
 /* Names are ids and words of Weir's own, so they need no quoting. */
-static weir_status read_blob(storage *base, const char *job, const char *name, weir_buffer *out, bool *found, weir_error *err) {
+static weir_status read_blob(storage *base, const char *job, const char *name, weir_buffer *out, bool *found,
+                             weir_error *err) {
     weir_buffer sql = {0};
     PGresult *rows = NULL;
-    weir_buffer_printf(&sql, "SELECT E'\\\\x' || encode(data, 'hex') FROM weir_state WHERE job = '%s' AND name = '%s' ORDER BY part", job, name);
+    weir_buffer_printf(
+        &sql, "SELECT E'\\\\x' || encode(data, 'hex') FROM weir_state WHERE job = '%s' AND name = '%s' ORDER BY part",
+        job, name);
     WEIR_TRY(run((pg_storage *)base, &sql, &rows, err));
     *found = PQntuples(rows) > 0;
     for (int row = 0; row < PQntuples(rows); row++) {
@@ -97,14 +105,22 @@ static weir_status read_blob(storage *base, const char *job, const char *name, w
     return WEIR_OK;
 }
 
-static weir_status write_blob(storage *base, const char *job, const char *name, weir_bytes head, weir_bytes body, weir_error *err) {
+static weir_status write_blob(storage *base, const char *job, const char *name, weir_bytes head, weir_bytes body,
+                              weir_error *err) {
     for (size_t part = 0; part == 0 || part * PART_BYTES < body.size; part++) {
         weir_buffer sql = {0};
-        weir_buffer_printf(&sql, WHILE_LEADING ", stale AS (DELETE FROM weir_state USING leading_epoch WHERE job = '%s' AND name = '%s' AND part > %zu),"
-                           " written AS (INSERT INTO weir_state SELECT '%s', '%s', %zu, decode('", base->epoch, job, name, part, job, name, part);
+        weir_buffer_printf(
+            &sql,
+            WHILE_LEADING
+            ", stale AS (DELETE FROM weir_state USING leading_epoch WHERE job = '%s' AND name = '%s' AND part > %zu),"
+            " written AS (INSERT INTO weir_state SELECT '%s', '%s', %zu, decode('",
+            base->epoch, job, name, part, job, name, part);
         if (part == 0) digits_append_hex(&sql, head);
-        if (body.size) digits_append_hex(&sql, (weir_bytes){body.data + part * PART_BYTES, WEIR_MIN(body.size - part * PART_BYTES, PART_BYTES)});
-        weir_buffer_append_text(&sql, "', 'hex') FROM leading_epoch ON CONFLICT (job, name, part) DO UPDATE SET data = EXCLUDED.data)");
+        if (body.size)
+            digits_append_hex(
+                &sql, (weir_bytes){body.data + part * PART_BYTES, WEIR_MIN(body.size - part * PART_BYTES, PART_BYTES)});
+        weir_buffer_append_text(
+            &sql, "', 'hex') FROM leading_epoch ON CONFLICT (job, name, part) DO UPDATE SET data = EXCLUDED.data)");
         WEIR_TRY(run_as_leader((pg_storage *)base, &sql, err));
     }
     return WEIR_OK;
@@ -114,18 +130,23 @@ static weir_status list(storage *base, const char *job, weir_buffer *out, weir_e
     weir_buffer sql = {0};
     PGresult *rows = NULL;
     if (job)
-        weir_buffer_printf(&sql, "SELECT DISTINCT name FROM weir_state WHERE job = '%s' AND name ~ '^[a-z0-9-]+$'", job);
+        weir_buffer_printf(&sql, "SELECT DISTINCT name FROM weir_state WHERE job = '%s' AND name ~ '^[a-z0-9-]+$'",
+                           job);
     else
         weir_buffer_append_text(&sql, "SELECT DISTINCT job FROM weir_state WHERE job <> ''");
     WEIR_TRY(run((pg_storage *)base, &sql, &rows, err));
-    for (int row = 0; row < PQntuples(rows); row++) weir_buffer_append(out, PQgetvalue(rows, row, 0), (size_t)PQgetlength(rows, row, 0) + 1);
+    for (int row = 0; row < PQntuples(rows); row++)
+        weir_buffer_append(out, PQgetvalue(rows, row, 0), (size_t)PQgetlength(rows, row, 0) + 1);
     PQclear(rows);
     return WEIR_OK;
 }
 
 static weir_status remove_blob(storage *base, const char *job, const char *name, weir_error *err) {
     weir_buffer sql = {0};
-    weir_buffer_printf(&sql, WHILE_LEADING ", removed AS (DELETE FROM weir_state USING leading_epoch WHERE job = '%s' AND name = '%s')", base->epoch, job, name);
+    weir_buffer_printf(&sql,
+                       WHILE_LEADING
+                       ", removed AS (DELETE FROM weir_state USING leading_epoch WHERE job = '%s' AND name = '%s')",
+                       base->epoch, job, name);
     return run_as_leader((pg_storage *)base, &sql, err);
 }
 
@@ -152,15 +173,22 @@ static weir_status set_up(pg_storage *s, weir_error *err) {
     WEIR_TRY(status);
     WEIR_TRY(ask_number(&s->claims, "SELECT format FROM weir_leader", &format, err));
     if (format == FORMAT) return WEIR_OK;
-    weir_error_set(err, (weir_sql_pos){0}, "%s", format ? "a newer Weir wrote it" : "the table weir_leader has lost its row");
-    weir_hint(err, "%s", format ? "Use that release or a later one. It was left as it is." : "Stop all JobManagers, and drop that table.");
+    weir_error_set(err, (weir_sql_pos){0}, "%s",
+                   format ? "a newer Weir wrote it" : "the table weir_leader has lost its row");
+    weir_hint(err, "%s",
+              format ? "Use that release or a later one. It was left as it is."
+                     : "Stop all JobManagers, and drop that table.");
     return WEIR_INVALID;
 }
 
 static weir_status claim(storage *base, uint64_t epoch, int64_t duration_ms, uint64_t *granted, weir_error *err) {
     pg_storage *s = (pg_storage *)base;
-    char *sql = epoch ? weir_format("UPDATE weir_leader SET expires = " EXPIRY " WHERE epoch = %" PRIu64 " RETURNING epoch", duration_ms, epoch)
-                      : weir_format("UPDATE weir_leader SET epoch = epoch + 1, expires = " EXPIRY " WHERE expires <= clock_timestamp() RETURNING epoch", duration_ms);
+    char *sql =
+        epoch ? weir_format("UPDATE weir_leader SET expires = " EXPIRY " WHERE epoch = %" PRIu64 " RETURNING epoch",
+                            duration_ms, epoch)
+              : weir_format("UPDATE weir_leader SET epoch = epoch + 1, expires = " EXPIRY
+                            " WHERE expires <= clock_timestamp() RETURNING epoch",
+                            duration_ms);
     weir_status status = s->claims.connection ? WEIR_OK : set_up(s, err);
     if (status == WEIR_OK) status = ask_number(&s->claims, sql, granted, err);
     if (status != WEIR_OK) pg_close(&s->claims);

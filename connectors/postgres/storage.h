@@ -1,5 +1,5 @@
-/* A storage in PostgreSQL, which a leader and its standbys share. The table weir_leader has the epoch and its lease, and
- * weir_state the blobs. */
+/* A storage in PostgreSQL, which a leader and its standbys share. The table weir_leader has the epoch and its lease,
+ * and weir_state the blobs. */
 #ifndef CONNECTORS_POSTGRES_STORAGE_H
 #define CONNECTORS_POSTGRES_STORAGE_H
 

@@ -170,7 +170,8 @@ weir_status pg_url_parse_libpq(const char *text, pg_url *out, weir_error *err) {
     for (const PQconninfoOption *option = options; option->keyword; option++)
         if (option->val) pg_url_set(out, option->keyword, option->val);
     PQconninfoFree(options);
-    char *names = arena_strdup(&out->memory, pg_url_get(out, "host")), *ports = arena_strdup(&out->memory, pg_url_get(out, "port"));
+    char *names = arena_strdup(&out->memory, pg_url_get(out, "host")),
+         *ports = arena_strdup(&out->memory, pg_url_get(out, "port"));
     for (const char *port = ""; names;) {
         if (ports) port = strsep(&ports, ",");
         *ARENA_PUSH(&out->memory, out->hosts, out->host_count) = (url_host){strsep(&names, ","), *port ? port : "5432"};

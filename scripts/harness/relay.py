@@ -68,4 +68,6 @@ class Relay:
         with contextlib.suppress(OSError):
             while True:
                 client, _ = self._listener.accept()
-                self.links.append(Link(client, socket.create_connection((HOST, self._server_port)), self.new_links_flow))
+                self.links.append(
+                    Link(client, socket.create_connection((HOST, self._server_port)), self.new_links_flow)
+                )

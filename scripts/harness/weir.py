@@ -71,7 +71,9 @@ class Weir:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def start(self, *arguments: str | Path, env: Environment = None, stdin: str = "", host: Host = LOOPBACK) -> WeirProcess:
+    def start(
+        self, *arguments: str | Path, env: Environment = None, stdin: str = "", host: Host = LOOPBACK
+    ) -> WeirProcess:
         """Any command, in the background."""
         process = WeirProcess([self.binary, *arguments], self.directory, env=env, stdin=stdin, host=host)
         self._cleanup.callback(process.kill)

@@ -15,7 +15,9 @@ from .race import Benchmark, race
 from .report import table
 
 
-def run_race(prepare: Callable[[Weir, int], AbstractContextManager[Benchmark]], rows: int, runs: int) -> tuple[str, str]:
+def run_race(
+    prepare: Callable[[Weir, int], AbstractContextManager[Benchmark]], rows: int, runs: int
+) -> tuple[str, str]:
     with Weir() as weir, prepare(weir, rows) as benchmark:
         return benchmark.title, table(race(benchmark, runs), rows)
 

@@ -51,6 +51,8 @@ def run(runs: int) -> tuple[str, str]:
     with MariaDB() as mariadb, PostgreSQL() as postgres:
         for fault, victim in FAULTS:
             times = [time_recovery(mariadb, postgres, fault, victim) for _ in range(runs)]
-            lines.append([f"{fault} of the {victim}", f"{median(times):.2f} s", f"{min(times):.2f} to {max(times):.2f} s"])
+            lines.append(
+                [f"{fault} of the {victim}", f"{median(times):.2f} s", f"{min(times):.2f} to {max(times):.2f} s"]
+            )
             print(*lines[-1], file=sys.stderr)
     return "Recovery of a change capture job under writes", markdown(lines)

@@ -47,7 +47,9 @@ class Deployment:
             self._jobmanagers.append(self._start(host, command))
         for host in network.hosts:
             command = ["taskmanager", "-m", self.client.address, "--slots", "8"]
-            self._taskmanagers.append(self._start(host, [*command, "--listen", "0.0.0.0:6124", "--advertise", host.address]))
+            self._taskmanagers.append(
+                self._start(host, [*command, "--listen", "0.0.0.0:6124", "--advertise", host.address])
+            )
 
     @property
     def processes(self) -> list[WeirProcess]:

@@ -98,7 +98,9 @@ class Series(abc.ABC):
 
     def start_next(self) -> None:
         numbers = {"fields.n.kind": "sequence", "fields.n.start": 1, "fields.n.end": BATCH_ROWS}
-        script = create_table("s", "n INT", {"connector": "datagen", "rows-per-second": 8000, "scan.parallelism": 3}, numbers)
+        script = create_table(
+            "s", "n INT", {"connector": "datagen", "rows-per-second": 8000, "scan.parallelism": 3}, numbers
+        )
         script += create_table("t", "batch INT, n INT", jdbc_options(self._target, self.table))
         script += f"INSERT {self.verb} t SELECT {self.verified}, n FROM s"
         self.job = submit(self._client, f"{self.table} {self.verified}", script, 2)

@@ -61,7 +61,10 @@ def is_caught(copy: Path, name: str, judge: tuple[str, str]) -> bool:
     environment = {**os.environ, "WEIR_BIN": str(copy / "build/weir")}
     result = subprocess.run(command.split(), cwd=copy, env=environment, capture_output=True, text=True)
     found = re.search(finding, result.stdout + result.stderr)
-    print(f"{name}: {command}\n    {found[0] if found else 'NOT CAUGHT: ' + (result.stdout + result.stderr)[-500:]}", flush=True)
+    print(
+        f"{name}: {command}\n    {found[0] if found else 'NOT CAUGHT: ' + (result.stdout + result.stderr)[-500:]}",
+        flush=True,
+    )
     return bool(found)
 
 
@@ -84,7 +87,11 @@ def main() -> None:
         parser.error(f"unknown mutant '{name}'")
     with tempfile.TemporaryDirectory(prefix="weir-mutant-") as folder:
         copy = Path(shutil.copytree(ROOT, f"{folder}/weir", ignore=shutil.ignore_patterns("build", "build-*", ".*")))
-        subprocess.run(["cmake", "-G", "Ninja", "-S", copy, "-B", copy / "build", "-DWEIR_TESTS=ON"], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(
+            ["cmake", "-G", "Ninja", "-S", copy, "-B", copy / "build", "-DWEIR_TESTS=ON"],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         verdicts = [try_mutant(copy, name) for name in names]
     sys.exit(0 if all(verdicts) else 1)
 

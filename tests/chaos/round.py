@@ -66,7 +66,10 @@ class Round:
 
             def moved() -> bool:
                 pairs = zip(before, self.look(), strict=True)
-                return all(new["state"] == "FINISHED" or new["checkpoints"]["last_id"] != old["checkpoints"]["last_id"] for old, new in pairs)
+                return all(
+                    new["state"] == "FINISHED" or new["checkpoints"]["last_id"] != old["checkpoints"]["last_id"]
+                    for old, new in pairs
+                )
 
             wait_until(moved, "a checkpoint of each job", timeout=120, explain=self.look)
             for series, status in zip(self.series, self.look()[1:], strict=True):
@@ -76,7 +79,12 @@ class Round:
         time.sleep(self.chance.random() * 0.7)
 
     def finish(self) -> None:
-        wait_until(lambda: all(job["state"] == "FINISHED" for job in self.look()[1:]), "the bounded jobs", timeout=120, explain=self.look)
+        wait_until(
+            lambda: all(job["state"] == "FINISHED" for job in self.look()[1:]),
+            "the bounded jobs",
+            timeout=120,
+            explain=self.look,
+        )
         for series in self.series:
             series.verify_finished()
         self.source.execute("INSERT INTO orders (id) VALUES (-1)")

@@ -220,7 +220,9 @@ def test_a_target_that_is_down_for_many_restarts_costs_nothing(cluster, source):
         target = server.create_database()
         ORDERS.create(source, target)
         fill_orders(source, 500)
-        job = cluster.submit("SET 'restart-strategy.exponential-delay.max-backoff' = '5ms';" + ORDERS.sync_script(source, target))
+        job = cluster.submit(
+            "SET 'restart-strategy.exponential-delay.max-backoff' = '5ms';" + ORDERS.sync_script(source, target)
+        )
         bystander = cluster.submit(ENDLESS)
         wait_until_equal(source, target, "orders")
         server.kill()
@@ -233,7 +235,9 @@ def test_a_target_that_is_down_for_many_restarts_costs_nothing(cluster, source):
 
 
 def test_an_attached_client_follows_its_job_through_a_restart_of_the_jobmanager(cluster):
-    script = cluster.weir.script(OFTEN + numbers(3000, rate=1000) + DISCARD + "INSERT INTO nowhere SELECT * FROM numbers")
+    script = cluster.weir.script(
+        OFTEN + numbers(3000, rate=1000) + DISCARD + "INSERT INTO nowhere SELECT * FROM numbers"
+    )
     client = cluster.start("submit", script, "-D", "client.timeout=60s")
     wait_until(lambda: "started" in client.stderr, "the job", watch=[client])
     cluster.jobmanager.kill()

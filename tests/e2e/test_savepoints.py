@@ -92,8 +92,12 @@ def test_a_savepoint_holds_no_password_and_outlasts_a_change_of_it(cluster, sour
     source.execute(TABLE + "; INSERT INTO t VALUES (1, 'a')")
     target.execute(TABLE)
     account, admin = f"user_{source.name}", source.server.admin
-    admin.execute(f"GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO {account} IDENTIFIED BY 'first-secret'")
-    script = sink(target) + follow(source).replace("'username' = 'weir'", f"'username' = '{account}'").replace("'password' = 'weir'", "'password' = '${SECRET}'")
+    admin.execute(
+        f"GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO {account} IDENTIFIED BY 'first-secret'"
+    )
+    script = sink(target) + follow(source).replace("'username' = 'weir'", f"'username' = '{account}'").replace(
+        "'password' = 'weir'", "'password' = '${SECRET}'"
+    )
     job = cluster.submit(script, env={"SECRET": "first-secret"})
     wait_for_log_phase(cluster, job)
     savepoint = save(cluster, "stop", job, "-D", "state.savepoints.dir=file://" + str(cluster.weir.directory / "a/b"))

@@ -55,7 +55,10 @@ def test_control_and_rows_are_encrypted(weir, cluster):
 def test_a_peer_without_the_key_gets_nothing(weir, cluster):
     weir.call("keygen", "other")
     assert "needs a --key-file" in weir.call("list", "-m", cluster.address, *QUICK, status=1).stderr
-    assert "lacks this --key-file" in weir.call("list", "-m", cluster.address, "--key-file", "other", *QUICK, status=1).stderr
+    assert (
+        "lacks this --key-file"
+        in weir.call("list", "-m", cluster.address, "--key-file", "other", *QUICK, status=1).stderr
+    )
     stranger = weir.start("taskmanager", "-m", cluster.address, "--key-file", "other")
     wait_until(lambda: "lacks this --key-file" in stranger.stderr, "its complaint", watch=[stranger])
     assert " joined " not in cluster.jobmanager.stderr

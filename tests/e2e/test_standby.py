@@ -73,7 +73,9 @@ def test_the_cluster_outlasts_its_state_database(weir):
         job = cluster.submit(OFTEN + ENDLESS)
         cluster.wait_for_checkpoint(job)
         server.kill()
-        wait_until(lambda: not any(map(leads, cluster.jobmanagers)), "the leader to step down", watch=cluster.jobmanagers)
+        wait_until(
+            lambda: not any(map(leads, cluster.jobmanagers)), "the leader to step down", watch=cluster.jobmanagers
+        )
         assert "only a standby answers" in cluster.call("list", "-D", "client.timeout=3s", status=1).stderr
         server.start()
         cluster.wait_for_checkpoint(job)

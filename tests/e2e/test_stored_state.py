@@ -112,7 +112,9 @@ def test_a_job_with_no_sound_checkpoint_does_not_start_from_nothing(cluster, sou
 
 def test_an_appending_job_does_not_fall_back_but_goes_on_once_its_checkpoint_is_restored(cluster, target):
     target.execute("CREATE TABLE t (n int)")
-    job = cluster.submit(OFTEN + ids(5000, rate=1000) + sink(target, "n INT") + "INSERT INTO sink SELECT * FROM numbers")
+    job = cluster.submit(
+        OFTEN + ids(5000, rate=1000) + sink(target, "n INT") + "INSERT INTO sink SELECT * FROM numbers"
+    )
     last = suspend(cluster, job)[-1]
     backup = last.read_bytes()
     DAMAGE["torn"](last)
@@ -139,7 +141,10 @@ def test_a_record_of_a_newer_weir_keeps_the_jobmanager_from_starting(weir):
     record = min(folder.glob("jobs/*/record"))
     record.write_bytes(record.read_bytes().replace(b"weir job\1", b"weir job\2"))
     before = {path: path.read_bytes() for path in folder.glob("jobs/*/*")}
-    assert "a newer Weir wrote it" in weir.call("jobmanager", "--listen", "127.0.0.1:0", "--state-dir", folder, status=1).stderr
+    assert (
+        "a newer Weir wrote it"
+        in weir.call("jobmanager", "--listen", "127.0.0.1:0", "--state-dir", folder, status=1).stderr
+    )
     assert {path: path.read_bytes() for path in folder.glob("jobs/*/*")} == before
 
 
@@ -149,7 +154,9 @@ def test_a_full_disk_fails_checkpoints_and_leaves_the_stored_state(weir):
     job = cluster.submit(OFTEN + ENDLESS)
     cluster.wait_for_checkpoint(job)
     record = cluster.state_dir / "jobs" / job / "record"
-    resource.prlimit(cluster.jobmanager.pid, resource.RLIMIT_FSIZE, (record.stat().st_size - 20, resource.RLIM_INFINITY))
+    resource.prlimit(
+        cluster.jobmanager.pid, resource.RLIMIT_FSIZE, (record.stat().st_size - 20, resource.RLIM_INFINITY)
+    )
     wait_until(lambda: "File too large" in (cluster.status(job)["waiting"] or ""), "a checkpoint to fail")
     status = cluster.status(job)
     assert (status["state"], status["restarts"]) == ("RUNNING", 0)

@@ -47,7 +47,9 @@ void fuzz_read_fixtures(const char *pattern, void (*use)(weir_bytes contents)) {
 static void open_calc(const graph *g, const graph_node *node) {
     calc *c;
     weir_schema input = g->nodes[node->inputs[0].from].schema;
-    if (calc_open(node->program, input, node->schema, graph_node_context(g, node).zone, &c, &(weir_error){0}) == WEIR_OK) calc_close(c);
+    if (calc_open(node->program, input, node->schema, graph_node_context(g, node).zone, &c, &(weir_error){0}) ==
+        WEIR_OK)
+        calc_close(c);
 }
 
 void fuzz_plan(weir_bytes encoded) {

@@ -49,7 +49,10 @@ static void read_savepoint(weir_bytes file) {
     savepoint s;
     if (savepoint_decode(file, "input", &s, &(weir_error){0}) != WEIR_OK) return;
     assert(state_is_well_formed(s.handles));
-    graph g = {.name = "", .nodes = &(graph_node){.kind = GRAPH_LIMIT, .id = "limit"}, .node_count = 1, .settings = {.table = settings_table}};
+    graph g = {.name = "",
+               .nodes = &(graph_node){.kind = GRAPH_LIMIT, .id = "limit"},
+               .node_count = 1,
+               .settings = {.table = settings_table}};
     outline_check(s.outline, &g, &(weir_error){0});
     read_checkpoint(s.handles);
 }

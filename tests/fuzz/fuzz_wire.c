@@ -1,5 +1,5 @@
-/* A message's header, and its body as the receiver of its type reads that. The parts of ROWS stand in the body here, after
- * their schema. */
+/* A message's header, and its body as the receiver of its type reads that. The parts of ROWS stand in the body here,
+ * after their schema. */
 #include "common/batch_codec.h"
 #include "common/job_status.h"
 #include "common/state.h"
@@ -37,7 +37,9 @@ static void read_body(const message *m) {
     case MESSAGE_DEPLOY: fuzz_plan(unpack_bytes(&in)); break;
     case MESSAGE_REGISTER: read_registration(m->body); break;
     case MESSAGE_STATE: state_is_well_formed(m->body); break;
-    default: unpack_job_status(&in, &status); assert(job_state_name(status.state) && strlen(status.name) < sizeof status.name);
+    default:
+        unpack_job_status(&in, &status);
+        assert(job_state_name(status.state) && strlen(status.name) < sizeof status.name);
     }
 }
 

@@ -42,7 +42,8 @@ static void tend_jobmanager(sim_process *p) {
     server *s = (server *)p;
     sim_require(jobmanager_leadership(s->jobmanager) != LEADERSHIP_BROKEN, "a JobManager gave up its storage");
     s->leaving |= s->signalled && jobmanager_is_at_rest(s->jobmanager);
-    if (s->leaving ? jobmanager_resign(s->jobmanager) : jobmanager_leadership(s->jobmanager) == LEADERSHIP_LOST) restart(s, sim_below(100));
+    if (s->leaving ? jobmanager_resign(s->jobmanager) : jobmanager_leadership(s->jobmanager) == LEADERSHIP_LOST)
+        restart(s, sim_below(100));
 }
 
 static void tend_taskmanager(sim_process *p) {
@@ -62,11 +63,17 @@ static void start_server(void *owner) {
     weir_status status;
     if (host < FIRST_TASKMANAGER_HOST) {
         s->process = (sim_process){.name = "JobManager", .host = host, .after_event = tend_jobmanager};
-        jobmanager_config config = {.listen = jobmanager_addresses[host - 1], .store = database_open(jobmanager_count > 1), .settings = shared_settings};
+        jobmanager_config config = {.listen = jobmanager_addresses[host - 1],
+                                    .store = database_open(jobmanager_count > 1),
+                                    .settings = shared_settings};
         status = jobmanager_start(network_attach(), &config, &s->jobmanager, &err);
     } else {
         s->process = (sim_process){.name = "TaskManager", .host = host, .after_event = tend_taskmanager};
-        taskmanager_config config = {jobmanager_addresses, jobmanager_count, {"taskmanager", host}, .slots = CLUSTER_SLOTS, .settings = shared_settings};
+        taskmanager_config config = {jobmanager_addresses,
+                                     jobmanager_count,
+                                     {"taskmanager", host},
+                                     .slots = CLUSTER_SLOTS,
+                                     .settings = shared_settings};
         status = taskmanager_start(network_attach(), &config, &s->taskmanager, &err);
     }
     sim_require(status == WEIR_OK, "%s", err.message);

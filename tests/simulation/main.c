@@ -26,9 +26,7 @@
 #define REPLAYED_SEEDS 20
 
 /* Shared with the seeds' processes. */
-static struct {
-    atomic_uint_fast64_t steps, faults, attempts, trace;
-} *totals;
+static struct { atomic_uint_fast64_t steps, faults, attempts, trace; } * totals;
 
 static const char script[] =
     "SET 'table.local-time-zone' = 'UTC'; SET 'parallelism.default' = '%u';"
@@ -44,7 +42,8 @@ static const graph *plan_job(void) {
     static session_jobs jobs;
     uint32_t draws[] = {4, 800, 200, 400, 50, 3};
     for (size_t i = 0; i < WEIR_COUNT(draws); i++) draws[i] = sim_below(draws[i]);
-    char *text = weir_format(script, 1 + draws[0], 300 + draws[1], 10 + draws[2], 100 + draws[3], 1 + draws[4], 1 + draws[5]);
+    char *text =
+        weir_format(script, 1 + draws[0], 300 + draws[1], 10 + draws[2], 100 + draws[3], 1 + draws[4], 1 + draws[5]);
     weir_error err;
     session *s = session_new(&(weir_options){.table = settings_table});
     sim_require(session_compile(s, "job.sql", weir_bytes_of(text), &jobs, &err) == WEIR_OK, "%s", err.message);
@@ -99,7 +98,8 @@ static bool try_seed(uint64_t seed) {
         _exit(0);
     }
     if (succeeds(child)) return true;
-    fprintf(stderr, "seed %" PRIu64 " failed. To see why: %s --replay %" PRIu64 "\n", seed, program_invocation_name, seed);
+    fprintf(stderr, "seed %" PRIu64 " failed. To see why: %s --replay %" PRIu64 "\n", seed, program_invocation_name,
+            seed);
     return false;
 }
 
@@ -132,7 +132,8 @@ static bool try_seeds(uint64_t first, uint64_t count) {
 int main(int argc, char **argv) {
     int64_t count = 0, first = 1;
     bool replays = argc == 3 && strcmp(argv[1], "--replay") == 0;
-    if (argc < 2 || argc > 3 || !(replays || weir_parse_int(argv[1], &count)) || (argc == 3 && !weir_parse_int(argv[2], &first))) {
+    if (argc < 2 || argc > 3 || !(replays || weir_parse_int(argv[1], &count)) ||
+        (argc == 3 && !weir_parse_int(argv[2], &first))) {
         fputs("Usage: simulation COUNT [FIRST], or simulation --replay SEED\n", stderr);
         return 2;
     }
@@ -143,6 +144,8 @@ int main(int argc, char **argv) {
         _exit(0);
     }
     if (!seeds_replay((uint64_t)first) || !try_seeds((uint64_t)first, (uint64_t)count)) return 1;
-    printf("%" PRId64 " seeds passed: %" PRIuFAST64 " steps, %" PRIuFAST64 " faults and requests, %" PRIuFAST64 " attempts\n", count, totals->steps, totals->faults, totals->attempts);
+    printf("%" PRId64 " seeds passed: %" PRIuFAST64 " steps, %" PRIuFAST64 " faults and requests, %" PRIuFAST64
+           " attempts\n",
+           count, totals->steps, totals->faults, totals->attempts);
     return 0;
 }

@@ -62,7 +62,8 @@ static void arrive(connection *to, packet *p) {
     to->heard_ms = world.now_ms;
     world.process = to->process;
     if (p->header.size) {
-        sim_require(protocol_decode(weir_buffer_view(&p->header), &m, &unused) == PROTOCOL_GOOD, "a message is malformed");
+        sim_require(protocol_decode(weir_buffer_view(&p->header), &m, &unused) == PROTOCOL_GOOD,
+                    "a message is malformed");
         m.parts = p->parts;
         m.part_count = p->part_count;
         to->events->received(to->owner, to, &m);
@@ -137,7 +138,8 @@ uv_loop_t *transport_loop(transport *t) {
     return NULL;
 }
 
-weir_status transport_listen(transport *t, address *where, const connection_events *events, void *owner, weir_error *err) {
+weir_status transport_listen(transport *t, address *where, const connection_events *events, void *owner,
+                             weir_error *err) {
     (void)err;
     t->events = events;
     t->owner = owner;

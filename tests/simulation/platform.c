@@ -140,7 +140,7 @@ void worker_free(worker *w) {
 static struct {
     bool readable;
     sim_thread *waiter;
-} *descriptors;
+} * descriptors;
 static int descriptor_count;
 
 int eventfd(unsigned count, int flags) {

@@ -87,7 +87,8 @@ static weir_status write_rows(void *writer, const weir_batch *rows, weir_error *
     sim_require(s->attempt >= newest_written, "attempt %u wrote after attempt %u", s->attempt, newest_written);
     sim_require(!finalized, "a row was written after finalize_global");
     newest_written = s->attempt;
-    for (uint32_t row = 0; row < weir_batch_rows(rows); row++) s->staged |= (uint64_t)1 << weir_column_int(rows->columns, row);
+    for (uint32_t row = 0; row < weir_batch_rows(rows); row++)
+        s->staged |= (uint64_t)1 << weir_column_int(rows->columns, row);
     return WEIR_OK;
 }
 
@@ -102,7 +103,8 @@ static weir_status prepare_commit(void *writer, uint64_t checkpoint, weir_buffer
     return WEIR_OK;
 }
 
-static weir_status commit_in_writer(void *writer, const weir_committable *committables, uint32_t count, weir_error *err) {
+static weir_status commit_in_writer(void *writer, const weir_committable *committables, uint32_t count,
+                                    weir_error *err) {
     WEIR_TRY(reach_target(writer, err));
     publish(committables, count);
     return WEIR_OK;
@@ -128,20 +130,23 @@ static weir_status initialize(const weir_context *context, weir_error *err) {
     return WEIR_OK;
 }
 
-static weir_status recover(const weir_context *context, const weir_committable *committables, uint32_t count, weir_error *err) {
+static weir_status recover(const weir_context *context, const weir_committable *committables, uint32_t count,
+                           weir_error *err) {
     WEIR_TRY(begin_hook(context, err));
     sim_require(initialized, "recover_global ran before initialize_global");
     publish(committables, count);
     return WEIR_OK;
 }
 
-static weir_status commit_globally(const weir_context *context, const weir_committable *committables, uint32_t count, weir_error *err) {
+static weir_status commit_globally(const weir_context *context, const weir_committable *committables, uint32_t count,
+                                   weir_error *err) {
     return commit_in_writer(&(session){.context = context}, committables, count, err);
 }
 
 static weir_status begin_last_hook(const weir_context *context, weir_error *err) {
     WEIR_TRY(begin_hook(context, err));
-    sim_require(!record_has_hook(database_record(), context->operator_id, HOOK_FINALIZE), "a hook ran after finalize_global was on record");
+    sim_require(!record_has_hook(database_record(), context->operator_id, HOOK_FINALIZE),
+                "a hook ran after finalize_global was on record");
     return WEIR_OK;
 }
 
@@ -159,10 +164,17 @@ static weir_status plan(const weir_context *context, weir_sink_traits *traits, w
 }
 
 const weir_connector *sink_connector(bool fences, bool commits_in_writers) {
-    static weir_writer writer = {.open = open_writer, .write = write_rows, .prepare_commit = prepare_commit, .close = close_writer};
-    static weir_sink sink = {.plan = plan, .initialize_global = initialize, .recover_global = recover, .finalize_global = finalize, .abort_global = begin_last_hook, .writer = &writer};
+    static weir_writer writer = {
+        .open = open_writer, .write = write_rows, .prepare_commit = prepare_commit, .close = close_writer};
+    static weir_sink sink = {.plan = plan,
+                             .initialize_global = initialize,
+                             .recover_global = recover,
+                             .finalize_global = finalize,
+                             .abort_global = begin_last_hook,
+                             .writer = &writer};
     static const weir_option options[] = {{0}};
-    static const weir_connector connector = {.abi_version = WEIR_ABI_VERSION, .name = "ledger", .options = options, .sink = &sink};
+    static const weir_connector connector = {
+        .abi_version = WEIR_ABI_VERSION, .name = "ledger", .options = options, .sink = &sink};
     writers_can_be_ended = fences;
     writer.commit = commits_in_writers ? commit_in_writer : NULL;
     sink.commit = commits_in_writers ? NULL : commit_globally;

@@ -22,30 +22,38 @@ static void take_back(places *p, uint8_t split, uint8_t place) {
 }
 
 static void require_none_lost(const places *p) {
-    for (uint32_t split = 0; split < SPLITS; split++) sim_require(p->of[split] != WITH_READER, "split %u is lost", split);
+    for (uint32_t split = 0; split < SPLITS; split++)
+        sim_require(p->of[split] != WITH_READER, "split %u is lost", split);
 }
 
 uint64_t source_rows_before(weir_bytes handles) {
     static const char id[] = "source:s";
     state_handle handle;
     if (!handles.size) return 0;
-    sim_require(state_next_of(&(unpacker){.input = handles}, id, STATE_ENUMERATOR, &handle), "a checkpoint lacks the enumerator");
+    sim_require(state_next_of(&(unpacker){.input = handles}, id, STATE_ENUMERATOR, &handle),
+                "a checkpoint lacks the enumerator");
     places p = *(const places *)handle.data.data;
-    for (unpacker in = {.input = handles}; state_next_of(&in, id, STATE_REPORT, &handle);) take_back(&p, *handle.data.data, FINISHED);
-    for (unpacker in = {.input = handles}; state_next_of(&in, id, STATE_SPLIT, &handle);) take_back(&p, *handle.data.data / SPLIT_ROWS, *handle.data.data);
+    for (unpacker in = {.input = handles}; state_next_of(&in, id, STATE_REPORT, &handle);)
+        take_back(&p, *handle.data.data, FINISHED);
+    for (unpacker in = {.input = handles}; state_next_of(&in, id, STATE_SPLIT, &handle);)
+        take_back(&p, *handle.data.data / SPLIT_ROWS, *handle.data.data);
     require_none_lost(&p);
     uint64_t rows = 0;
     for (uint32_t row = 0; row < ROWS; row++) rows |= (uint64_t)(row < p.of[row / SPLIT_ROWS]) << row;
     return rows;
 }
 
-static weir_status open_enumerator(const weir_context *context, weir_enumerator_host *host, const weir_restored_source *restored, void **out, weir_error *err) {
+static weir_status open_enumerator(const weir_context *context, weir_enumerator_host *host,
+                                   const weir_restored_source *restored, void **out, weir_error *err) {
     (void)context, (void)err;
     enumerator *e = *out = weir_alloc(1, sizeof *e);
     e->host = host;
-    for (uint32_t split = 0; split < SPLITS; split++) e->places.of[split] = restored ? restored->state.data[split] : split * SPLIT_ROWS;
-    for (uint32_t i = 0; restored && i < restored->report_count; i++) take_back(&e->places, *restored->reports[i].data, FINISHED);
-    for (uint32_t i = 0; restored && i < restored->split_count; i++) take_back(&e->places, *restored->splits[i].data / SPLIT_ROWS, *restored->splits[i].data);
+    for (uint32_t split = 0; split < SPLITS; split++)
+        e->places.of[split] = restored ? restored->state.data[split] : split * SPLIT_ROWS;
+    for (uint32_t i = 0; restored && i < restored->report_count; i++)
+        take_back(&e->places, *restored->reports[i].data, FINISHED);
+    for (uint32_t i = 0; restored && i < restored->split_count; i++)
+        take_back(&e->places, *restored->splits[i].data / SPLIT_ROWS, *restored->splits[i].data);
     require_none_lost(&e->places);
     return WEIR_OK;
 }
@@ -109,7 +117,7 @@ static weir_status poll_reader(void *self, bool no_more_splits, weir_poll *resul
     if (!r->has_split) return WEIR_OK;
     sim_sleep(sim_below(30));
     if (sim_misfortune(300)) return weir_fail(err, WEIR_UNAVAILABLE, "the source does not answer");
-    weir_batch_clear(&r->rows);
+    weir_batch_truncate(&r->rows, 0);
     weir_column_append_int(r->rows.columns, r->next++);
     weir_batch_end_row(&r->rows, WEIR_INSERT);
     WEIR_TRY(r->host->emit(r->host, &r->rows, err));
@@ -138,9 +146,18 @@ const weir_connector numbers_connector = {
     .abi_version = WEIR_ABI_VERSION,
     .name = "numbers",
     .options = (const weir_option[]){WEIR_SCAN_PARALLELISM, {0}},
-    .source = &(weir_source){
-        .plan = plan,
-        .enumerator = &(weir_enumerator){.open = open_enumerator, .split_requested = split_requested, .split_finished = split_finished, .snapshot = snapshot_enumerator, .close = free},
-        .reader = &(weir_reader){.open = open_reader, .add_split = add_split, .poll = poll_reader, .snapshot = snapshot_reader, .close = free},
-    },
+    .source =
+        &(weir_source){
+            .plan = plan,
+            .enumerator = &(weir_enumerator){.open = open_enumerator,
+                                             .split_requested = split_requested,
+                                             .split_finished = split_finished,
+                                             .snapshot = snapshot_enumerator,
+                                             .close = free},
+            .reader = &(weir_reader){.open = open_reader,
+                                     .add_split = add_split,
+                                     .poll = poll_reader,
+                                     .snapshot = snapshot_reader,
+                                     .close = free},
+        },
 };

@@ -40,7 +40,8 @@ static void inspect_savepoint(unpacker in) {
     weir_error err;
     unpack_bytes(&in);
     sim_require(savepoint_decode(unpack_bytes(&in), "the savepoint", &contents, &err) == WEIR_OK, "%s", err.message);
-    sim_require(!(source_rows_before(contents.handles) & ~sink_committed_rows()), "a savepoint passes over rows that are not committed");
+    sim_require(!(source_rows_before(contents.handles) & ~sink_committed_rows()),
+                "a savepoint passes over rows that are not committed");
 }
 
 static void on_message(void *owner, connection *c, const message *m) {

@@ -62,7 +62,8 @@ void world_step(void) {
     sim_require(agenda_count > 0, "nothing is left to happen");
     sim_event *next = agenda[0];
     for (size_t i = 1; i < agenda_count; i++)
-        if (agenda[i]->at_ms < next->at_ms || (agenda[i]->at_ms == next->at_ms && agenda[i]->order < next->order)) next = agenda[i];
+        if (agenda[i]->at_ms < next->at_ms || (agenda[i]->at_ms == next->at_ms && agenda[i]->order < next->order))
+            next = agenda[i];
     sim_unschedule(next);
     world.now_ms = next->at_ms;
     sim_process *p = world.process = next->process;
