@@ -145,7 +145,7 @@ static job_state run_job(process *p, const address *jobmanager_address, const we
 static job_state run_cluster(void) {
     weir_options settings = {.table = settings_table};
     jobmanager_config config = {.listen = {.host = "127.0.0.1"}, .settings = &settings};
-    taskmanager_config worker = {&config.listen, 1, {.host = "127.0.0.1"}, NULL, 2, &settings};
+    taskmanager_config member_config = {&config.listen, 1, {.host = "127.0.0.1"}, NULL, 2, &settings};
     process *p = &(process){0};
     transport *transports[2];
     jobmanager *jm;
@@ -155,7 +155,7 @@ static job_state run_cluster(void) {
     assert_ok(jobmanager_start(p->transport, &config, &jm, &err), &err);
     for (int i = 0; i < 2; i++) {
         transports[i] = transport_new(&p->loop, NULL);
-        assert_ok(taskmanager_start(transports[i], &worker, &tm[i], &err), &err);
+        assert_ok(taskmanager_start(transports[i], &member_config, &tm[i], &err), &err);
     }
     job_state end = run_job(p, &config.listen, &settings);
     for (int i = 0; i < 2; i++) {
