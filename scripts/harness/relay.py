@@ -1,6 +1,7 @@
 """A TCP relay on loopback, for faults that the two ends of a connection see differently."""
 
 import contextlib
+import queue
 import socket
 import threading
 from typing import Self
@@ -18,8 +19,9 @@ class Link:
             self.flowing.set()
         self._client, self._server = client, server
         self._deceives = False
-        for direction in (self._to_server, self._to_client):
-            threading.Thread(target=direction, daemon=True).start()
+        self._held: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        for task in (self._to_server, self._hold, self._to_client):
+            threading.Thread(target=task, daemon=True).start()
 
     def hang_up_on_server(self) -> None:
         """The client is not told."""
@@ -35,10 +37,16 @@ class Link:
                     self._server.sendall(chunk)
             self._server.shutdown(socket.SHUT_RDWR)
 
-    def _to_client(self) -> None:
+    def _hold(self) -> None:
         with contextlib.suppress(OSError):
             while chunk := self._server.recv(65536):
                 self.from_server += chunk
+                self._held.put(chunk)
+        self._held.put(b"")
+
+    def _to_client(self) -> None:
+        with contextlib.suppress(OSError):
+            while chunk := self._held.get():
                 self.flowing.wait()
                 self._client.sendall(chunk)
         if not self._deceives:

@@ -12,7 +12,7 @@ import pytest
 from generated import DISCARD, ENDLESS, OFTEN, PRINT, numbers
 from harness import Cluster, free_port, wait_until
 from harness.process import HOST
-from peers import HANDSHAKE
+from peers import say
 
 pytestmark = pytest.mark.core
 
@@ -120,11 +120,11 @@ def test_three_private_checkpoints_are_kept(cluster):
 
 
 GARBAGE = {
-    "http": b"GET / HTTP/1.1\r\nHost: weir\r\n\r\n" * 20,
-    "noise": random.Random(1).randbytes(100_000),
-    "no message": HANDSHAKE + b"\0\5hello",
-    "empty frames": HANDSHAKE + b"\1\0" * 5 + b"\0\0",
-    "a terabyte": HANDSHAKE + b"\2" + struct.pack(">Q", 1 << 40),
+    "http": (socket.socket.sendall, b"GET / HTTP/1.1\r\nHost: weir\r\n\r\n" * 20),
+    "noise": (socket.socket.sendall, random.Random(1).randbytes(100_000)),
+    "no message": (say, b"\0\5hello"),
+    "empty frames": (say, b"\1\0" * 5 + b"\0\0"),
+    "a terabyte": (say, b"\2" + struct.pack(">Q", 1 << 40)),
 }
 
 
@@ -137,7 +137,8 @@ def test_garbage_closes_its_connection_and_nothing_else(weir, kind):
     cluster.wait_for_state(job, "RUNNING")
     for port in (cluster.port, data_port):
         with socket.create_connection((HOST, port), timeout=60) as peer, contextlib.suppress(ConnectionError):
-            peer.sendall(GARBAGE[kind])
+            send, garbage = GARBAGE[kind]
+            send(peer, garbage)
             while peer.recv(4096):  # a time-out here fails the test
                 pass
     cluster.wait_for_checkpoint(job)

@@ -8,7 +8,7 @@ from generated import PRINT, numbers, printed
 from harness import Cluster, create_table, free_port, wait_until
 from harness.process import HOST
 from harness.relay import Relay
-from peers import HANDSHAKE
+from peers import say
 
 pytestmark = pytest.mark.core
 
@@ -79,8 +79,8 @@ def frame_of_version(version):
 
 def test_a_jobmanager_refuses_another_protocol_version(weir):
     cluster = Cluster(weir, taskmanagers=0)
-    with socket.create_connection((HOST, cluster.port), timeout=60) as peer:
-        peer.sendall(HANDSHAKE + frame_of_version(99))
+    with socket.create_connection((HOST, cluster.port)) as peer:
+        say(peer, frame_of_version(99))
         answer = b"".join(iter(lambda: peer.recv(4096), b""))
     assert b"weir\2" in answer
     assert "Run the same release on every host" in cluster.jobmanager.stderr
@@ -91,6 +91,6 @@ def test_a_client_refuses_another_protocol_version(weir):
         client = weir.start("list", "-m", f"{HOST}:{listener.getsockname()[1]}", "-D", "client.timeout=3s")
         peer, _ = listener.accept()
     with peer:
-        peer.sendall(HANDSHAKE + frame_of_version(99))
+        say(peer, frame_of_version(99))
         client.check(1)
     assert "another protocol version" in client.stderr
