@@ -107,7 +107,7 @@ static weir_status check_storage(mysql_client *client, cdc_work *work, cdc_table
 
 weir_status cdc_inspect(mysql_client *client, const cdc_config *config, cdc_work *work, cdc_table_size *size,
                         weir_error *err) {
-    bool folds_case;
+    bool folds_case = false;
     WEIR_TRY(mysql_client_connect(client, err));
     WEIR_TRY(check_settings(client, &folds_case, err));
     WEIR_TRY(cdc_resolve(client, config, &work->memory, &work->table, err));

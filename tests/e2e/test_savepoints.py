@@ -84,7 +84,8 @@ def test_rows_that_the_old_job_wrote_after_a_savepoint_leave_no_ghost(cluster, s
         saved = target.count("orders")
         wait_until(lambda: target.count("orders") > saved + 1000, "rows beyond the savepoint")
         cluster.call("cancel", job)
-        source.execute("DELETE FROM orders WHERE id % 3 = 0")
+        # One row at a time cannot deadlock with the writer.
+        source.execute(";".join(f"DELETE FROM orders WHERE id = {n}" for n in range(3, ROWS, 3)))
         cluster.submit(script, "--from-savepoint", str(savepoint))
 
 
