@@ -5,15 +5,16 @@
 #include "cli/status_format.h"
 #include "common/suggest.h"
 
-typedef enum { BY_ID, BY_LIVE_NAME, BY_NAME, BY_PREFIX, WAYS_TO_MATCH } way_to_match;
+typedef enum { BY_ID, BY_LIVE_NAME, BY_ADMITTED_NAME, BY_NAME, BY_PREFIX, WAYS_TO_MATCH } way_to_match;
 
 static bool matches(const job_status *job, const char *wanted, way_to_match way) {
     if (way == BY_ID) return strcasecmp(job->id.text, wanted) == 0;
     if (way == BY_PREFIX) return *wanted && strncasecmp(job->id.text, wanted, strlen(wanted)) == 0;
-    return strcmp(job->name, wanted) == 0 && (way == BY_NAME || !job_state_is_over(job->state));
+    if (strcmp(job->name, wanted) != 0) return false;
+    return way == BY_LIVE_NAME ? !job_state_is_over(job->state) : way == BY_NAME || job->admitted;
 }
 
-/* A name means the job that runs under it or, if none does, the latest that did. */
+/* A name means the job that runs under it or, if none does, the latest that did. One that was rejected comes last. */
 static weir_status find_job(client *c, const char *wanted, unique_id *id, weir_error *err) {
     WEIR_TRY(client_list(c, err));
     for (way_to_match way = 0; way < WAYS_TO_MATCH; way++) {
@@ -23,7 +24,7 @@ static weir_status find_job(client *c, const char *wanted, unique_id *id, weir_e
             *id = c->jobs[i].id;
             found++;
         }
-        if (found == 1 || (found && way == BY_NAME)) return WEIR_OK;
+        if (found == 1 || (found && (way == BY_ADMITTED_NAME || way == BY_NAME))) return WEIR_OK;
         if (!found) continue;
         weir_error_set(err, (weir_sql_pos){0}, "'%s' fits %u jobs", wanted, found);
         weir_hint(err, "Give the job's id, which `weir list` shows.");

@@ -160,7 +160,7 @@ weir_status pg_url_parse_libpq(const char *text, pg_url *out, weir_error *err) {
     /* libpq's complaint would quote the password. */
     PQconninfoOption *options = strstr(text, "://") ? PQconninfoParse(text, NULL) : NULL;
     if (!options) {
-        weir_error_set(err, (weir_sql_pos){0}, "cannot read the URL");
+        weir_error_set(err, (weir_sql_pos){0}, "cannot read the URL of the state database");
         weir_hint(err, "Write postgresql://user@host:port/database, with special characters percent-encoded.");
         return WEIR_INVALID;
     }

@@ -179,7 +179,8 @@ def test_state_that_no_longer_fits_is_refused_by_name(weir, cluster, source, tar
     ORDERS.create(source, target)
     fill_orders(source, 10)
     source.execute("CREATE TABLE other LIKE orders")
-    script = ORDERS.sync_script(source, target, cdc={CHUNK_ROWS: 3})
+    named = "SET 'pipeline.name' = 'sync';"
+    script = named + ORDERS.sync_script(source, target, cdc={CHUNK_ROWS: 3})
     job = cluster.submit(script)
     wait_for_log_phase(cluster, job)
     savepoint = str(save(cluster, "stop", job))
@@ -190,7 +191,7 @@ def test_state_that_no_longer_fits_is_refused_by_name(weir, cluster, source, tar
     for name, changed in changes.items():
         assert name in cluster.call("submit", weir.script(changed), "-s", savepoint, status=1).stderr
         assert name in cluster.call("resume", job, weir.script(changed), status=1).stderr
-    cluster.call("resume", job)
+    cluster.call("resume", "sync")  # not the rejected job of that name
     source.execute("DELETE FROM orders LIMIT 3")
     wait_until_equal(source, target, "orders")
 

@@ -6,6 +6,8 @@
 #include "source.h"
 #include "world.h"
 
+#define SLOWEST_LOGIN_MS 600
+
 typedef struct {
     uint64_t rows;
     bool durable, committed;
@@ -66,15 +68,16 @@ static session *open_session(const weir_context *context, bool is_writer) {
     return s;
 }
 
-/* A statement's way to the target. */
+/* A statement's way to the target. Only a sink that does not fence relies on a cancellation to come in time. */
 static weir_status reach_target(const session *s, weir_error *err) {
     sim_sleep(sim_delay_ms());
-    if (weir_cancelled(s->context)) return weir_fail(err, WEIR_CANCELLED, "cancelled");
+    if (!writers_can_be_ended && weir_cancelled(s->context)) return weir_fail(err, WEIR_CANCELLED, "cancelled");
     return s->ended || sim_misfortune(300) ? weir_fail(err, WEIR_UNAVAILABLE, "the session has ended") : WEIR_OK;
 }
 
 static weir_status open_writer(const weir_context *context, weir_writer_host *host, void **writer, weir_error *err) {
     (void)host, (void)err;
+    if (writers_can_be_ended && sim_misfortune(4)) sim_sleep(sim_below(SLOWEST_LOGIN_MS));
     *writer = open_session(context, true);
     sim_require(initialized, "a writer opened before initialize_global");
     newest_opened = WEIR_MAX(newest_opened, context->attempt);
