@@ -37,6 +37,14 @@ void progress_format_refused(weir_buffer *out, const job_status *status) {
     weir_buffer_append_text(out, " refused");
 }
 
+void progress_format_snapshot(weir_buffer *out, const job_status *status) {
+    weir_buffer_printf(out, "%d%%", (int)(status->progress * 100));
+    if (!status->snapshot_left_ms) return;
+    weir_buffer_append_text(out, " (");
+    progress_format_duration(out, status->snapshot_left_ms);
+    weir_buffer_append_text(out, " left)");
+}
+
 static void sample(progress *p, const job_status *status, int64_t now_ms) {
     uint64_t rows = status->metrics.rows_read;
     if (now_ms - p->sampled_ms >= RATE_SAMPLE_MS) {
@@ -45,13 +53,9 @@ static void sample(progress *p, const job_status *status, int64_t now_ms) {
         p->sampled_ms = now_ms;
         p->sampled_rows = rows;
     }
-    if (status->progress >= 0 && !p->snapshot_started_ms) {
-        p->snapshot_started_ms = now_ms;
-        p->snapshot_started_at = status->progress;
-    }
 }
 
-static void describe(const progress *p, const job_status *status, int64_t now_ms, weir_buffer *out) {
+static void describe(const progress *p, const job_status *status, weir_buffer *out) {
     weir_buffer_printf(out, "job %.8s %s: ", status->id.text, job_state_name(status->state));
     progress_format_count(out, status->metrics.rows_read);
     weir_buffer_append_text(out, " rows, ");
@@ -59,14 +63,8 @@ static void describe(const progress *p, const job_status *status, int64_t now_ms
     weir_buffer_append_text(out, "/s");
     progress_format_refused(out, status);
     if (status->progress >= 0 && status->progress < 1) {
-        weir_buffer_printf(out, ", snapshot %d%%", (int)(status->progress * 100));
-        double done = status->progress - p->snapshot_started_at;
-        if (done > 0.001) {
-            weir_buffer_append_text(out, " (");
-            progress_format_duration(
-                out, (int64_t)((double)(now_ms - p->snapshot_started_ms) * (1 - status->progress) / done));
-            weir_buffer_append_text(out, " left)");
-        }
+        weir_buffer_append_text(out, ", snapshot ");
+        progress_format_snapshot(out, status);
     }
     if (status->metrics.lag_ms >= 0) {
         weir_buffer_append_text(out, ", lag ");
@@ -114,10 +112,10 @@ void progress_update(progress *p, const job_status *status, weir_buffer *live) {
     if (job_state_is_over(status->state) || now_ms - p->started_ms < QUIET_MS) return;
     if (live) {
         if (live->size) weir_buffer_append_text(live, " | ");
-        describe(p, status, now_ms, live);
+        describe(p, status, live);
     } else if (now_ms - p->line_ms >= PLAIN_LINE_MS) {
         weir_buffer line = {0};
-        describe(p, status, now_ms, &line);
+        describe(p, status, &line);
         log_write(LOG_PROGRESS, "%s", weir_buffer_text(&line));
         weir_buffer_free(&line);
         p->line_ms = now_ms;

@@ -12,9 +12,9 @@ typedef struct {
     int64_t started_ms, line_ms, waiting_since_ms;
     char waiting[JOB_WAITING_BYTES];
     bool waiting_told;
-    int64_t sampled_ms, snapshot_started_ms;
+    int64_t sampled_ms;
     uint64_t sampled_rows;
-    double rate, snapshot_started_at;
+    double rate;
 } progress;
 
 /* Call whenever the status may have changed. With live, the job's part of the live line is appended to it. */
@@ -23,6 +23,7 @@ void progress_update(progress *p, const job_status *status, weir_buffer *live);
 void progress_show_live(weir_buffer *live);
 /* 1,234,567 and 3m 20s. */
 void progress_format_count(weir_buffer *out, uint64_t count);
+void progress_format_snapshot(weir_buffer *out, const job_status *status);
 void progress_format_duration(weir_buffer *out, int64_t ms);
 /* ", 3 refused", or nothing. */
 void progress_format_refused(weir_buffer *out, const job_status *status);

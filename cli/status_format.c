@@ -39,6 +39,7 @@ static json_t *to_json(const job_status *job) {
     json_object_set_new(all, "rows_written", json_integer((json_int_t)job->metrics.rows_written));
     json_object_set_new(all, "rows_refused", json_integer((json_int_t)job->metrics.rows_refused));
     json_object_set_new(all, "snapshot_progress", job->progress >= 0 ? json_real(job->progress) : json_null());
+    json_object_set_new(all, "snapshot_left_ms", count_or_null(job->snapshot_left_ms, job->snapshot_left_ms > 0));
     json_object_set_new(all, "lag_ms", count_or_null(job->metrics.lag_ms, job->metrics.lag_ms >= 0));
     json_object_set_new(all, "submitted_at_ms", json_integer(job->submitted_ms));
     json_object_set_new(all, "ended_at_ms", count_or_null(job->ended_ms, job->ended_ms));
@@ -82,7 +83,11 @@ static void describe(weir_buffer *out, const job_status *job) {
     weir_buffer_append_text(out, " written");
     progress_format_refused(out, job);
     weir_buffer_append_byte(out, '\n');
-    if (job->progress >= 0) weir_buffer_printf(out, "snapshot     %d%%\n", (int)(job->progress * 100));
+    if (job->progress >= 0) {
+        weir_buffer_append_text(out, "snapshot     ");
+        progress_format_snapshot(out, job);
+        weir_buffer_append_byte(out, '\n');
+    }
     if (job->metrics.lag_ms >= 0) add_time(out, "lag          ", job->metrics.lag_ms, "\n");
     weir_buffer_printf(out, "checkpoints  %" PRIu64 " completed, %" PRIu64 " failed", job->checkpoints_completed,
                        job->checkpoints_failed);

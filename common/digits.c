@@ -125,3 +125,11 @@ void digits_append_hex(weir_buffer *out, weir_bytes bytes) {
     }
     out->size += 2 * bytes.size;
 }
+
+void digits_append_uuid(weir_buffer *out, const uint8_t bytes[16]) {
+    static const size_t starts[] = {0, 4, 6, 8, 10, 16};
+    for (size_t i = 1; i < WEIR_COUNT(starts); i++) {
+        if (i > 1) weir_buffer_append_byte(out, '-');
+        digits_append_hex(out, (weir_bytes){bytes + starts[i - 1], starts[i] - starts[i - 1]});
+    }
+}

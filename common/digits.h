@@ -17,6 +17,8 @@ void digits_write(uint8_t *out, uint64_t value, int count);
 void digits_append(weir_buffer *out, uint64_t value, int min_count);
 /* Two lower-case hex digits for each byte. */
 void digits_append_hex(weir_buffer *out, weir_bytes bytes);
+/* 3e11fa47-71ca-11e1-9e33-c80aa9429562 */
+void digits_append_uuid(weir_buffer *out, const uint8_t bytes[16]);
 
 /* The fewest digits that read back as the magnitude of value, and of those the nearest. It is finite and not zero. */
 digits_scientific digits_of_double(double value);

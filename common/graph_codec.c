@@ -5,7 +5,7 @@
 #include "common/settings.h"
 
 /* Format 1 lacks what is pushed down to a source. */
-#define GRAPH_FORMAT 2
+#define GRAPH_FORMAT 3
 
 static bool has_table(const graph_node *node) {
     return node->kind == GRAPH_SOURCE || node->kind == GRAPH_VALUES || node->kind == GRAPH_SINK;
@@ -31,6 +31,8 @@ static void pack_table(weir_buffer *out, const graph_node *node) {
     pack_filter(out, table->filter);
     pack_uint(out, table->limit);
     pack_uint(out, table->repeatable);
+    for (const weir_field *field = table->schema.fields; field != table->schema.fields + table->schema.count; field++)
+        pack_text(out, field->metadata ? field->metadata : "");
 }
 
 static void pack_node(weir_buffer *out, const graph_node *node) {
@@ -73,6 +75,16 @@ static weir_status find_connector(graph_node *node, const char *name, weir_error
     return options_validate(&node->table.options, name, (weir_sql_pos){0}, err);
 }
 
+static void unpack_metadata(unpacker *in, arena *memory, weir_table *table) {
+    weir_field *declared = (weir_field *)table->schema.fields, *emitted = (weir_field *)table->rows.fields;
+    for (uint32_t i = 0; i < table->schema.count; i++) {
+        const char *key = unpack_text(in, memory);
+        declared[i].metadata = *key ? key : NULL;
+    }
+    for (uint32_t i = 0; i < WEIR_MIN(table->projection.count, table->rows.count) && !in->failed; i++)
+        emitted[i].metadata = declared[table->projection.columns[i]].metadata;
+}
+
 static weir_status unpack_table(unpacker *in, uint32_t format, arena *memory, graph_node *node, weir_error *err) {
     weir_table *table = &node->table;
     const char *connector = unpack_text(in, memory);
@@ -96,6 +108,7 @@ static weir_status unpack_table(unpacker *in, uint32_t format, arena *memory, gr
         table->limit = unpack_uint(in);
         table->repeatable = unpack_bool(in);
     }
+    if (format >= 3) unpack_metadata(in, memory, table);
     if (node->kind == GRAPH_VALUES) return WEIR_OK;
     in->failed |= table->projection.count != table->rows.count;
     return in->failed ? WEIR_OK : find_connector(node, connector, err);

@@ -53,6 +53,7 @@ void pack_job_status(weir_buffer *out, const job_status *status) {
     pack_int(out, status->ended_ms);
     pack_int(out, status->last_checkpoint_ms);
     pack_double(out, status->progress);
+    pack_int(out, status->snapshot_left_ms);
     pack_job_metrics(out, &status->metrics);
     pack_error(out, &status->failure);
 }
@@ -72,6 +73,7 @@ void unpack_job_status(unpacker *in, job_status *status) {
     status->ended_ms = unpack_int(in);
     status->last_checkpoint_ms = unpack_int(in);
     status->progress = unpack_double(in);
+    status->snapshot_left_ms = unpack_int(in);
     unpack_job_metrics(in, &status->metrics);
     unpack_error(in, &status->failure);
 }

@@ -38,6 +38,7 @@ typedef struct {
     uint64_t checkpoints_completed, checkpoints_failed, last_checkpoint;
     int64_t submitted_ms, ended_ms, last_checkpoint_ms; /* since 1970; 0 if not yet */
     double progress;                                    /* of the snapshot, 0 to 1; negative when there is none */
+    int64_t snapshot_left_ms;                           /* at its pace so far; 0 if that is not known */
     job_metrics metrics;
     weir_error failure; /* the latest, whether or not the job recovered; an empty message if none */
 } job_status;

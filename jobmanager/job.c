@@ -128,7 +128,7 @@ void job_fail(job *j, weir_status status, const weir_error *err) {
 static void grant_wishes(job *j, const enumerator_wishes *wishes) {
     for (const assignment *a = wishes->assignments; a && a < wishes->assignments + wishes->assignment_count; a++)
         attempt_send(j->attempt, (message){.type = a->type, .node = a->node, .subtask = a->subtask, .body = a->split});
-    if (wishes->has_progress) j->status.progress = wishes->progress;
+    if (wishes->has_progress) job_note_progress(j, wishes->progress);
     if (wishes->demands_checkpoint)
         step(j, (lifecycle_event){.kind = EVENT_CHECKPOINT_DEMANDED, .attempt = j->life.attempt}, NULL);
 }

@@ -46,6 +46,11 @@ typedef struct job {
     connection **watchers;
     uint32_t watcher_count;
     bool unpublished;
+    struct {
+        uint32_t attempt;
+        int64_t at_ms;
+        double fraction;
+    } first_progress; /* of the attempt */
     savepoint_order savepoint;
     uint32_t wanted_parallelism; /* for the next attempt; 0 to stay */
 } job;
@@ -86,6 +91,7 @@ void job_on_savepoint_errand(job *j, errand *e);
 void job_watch(job *j, connection *watcher);
 void job_forget_connection(job *j, const connection *c);
 void job_tell_watchers(job *j, message m);
+void job_note_progress(job *j, double fraction);
 /* Brings status up to date. */
 void job_refresh_status(job *j, const members *cluster);
 

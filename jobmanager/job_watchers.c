@@ -40,6 +40,20 @@ static void explain_waiting(job *j, const members *cluster) {
         control_waiting(j->control, text, capacity);
 }
 
+void job_note_progress(job *j, double fraction) {
+    int64_t now_ms = weir_clock_ms();
+    if (j->first_progress.attempt != j->life.attempt) {
+        j->first_progress.attempt = j->life.attempt;
+        j->first_progress.at_ms = now_ms;
+        j->first_progress.fraction = fraction;
+    }
+    double done = fraction - j->first_progress.fraction;
+    j->status.progress = fraction;
+    j->status.snapshot_left_ms = done > 0.001 && fraction < 1
+                                     ? 1 + (int64_t)((double)(now_ms - j->first_progress.at_ms) * (1 - fraction) / done)
+                                     : 0;
+}
+
 void job_refresh_status(job *j, const members *cluster) {
     j->status.metrics = j->earlier;
     j->status.taskmanagers = j->attempt ? j->attempt->host_count : 0;

@@ -86,6 +86,7 @@ typedef struct ast_query {
 typedef struct {
     ast_name name;
     weir_type type;
+    const char *metadata; /* its key, or NULL */
 } ast_column;
 
 typedef enum { AST_CREATE_TABLE, AST_DROP_TABLE, AST_SET, AST_RESET, AST_INSERT, AST_QUERY } ast_statement_kind;

@@ -50,7 +50,7 @@ static weir_status add_column(binder *b, select_list *list, const char *name, co
     if (list->count == SQL_MAX_COLUMNS)
         return sql_reject(b->err, pos, "Use fewer.", "there are more than %d columns", SQL_MAX_COLUMNS);
     uint32_t counts[] = {list->count, list->count};
-    *ARENA_PUSH(b->memory, list->fields, counts[0]) = (weir_field){name, value->type};
+    *ARENA_PUSH(b->memory, list->fields, counts[0]) = (weir_field){.name = name, .type = value->type};
     *ARENA_PUSH(b->memory, list->positions, counts[1]) = pos;
     *ARENA_PUSH(b->memory, list->columns, list->count) = (program_column){.value = value};
     return WEIR_OK;

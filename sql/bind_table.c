@@ -51,9 +51,34 @@ static const char *owner_of(binder *b, const table_use *use) {
     return arena_format(b->memory, "connector '%s'", use->connector->name);
 }
 
+static bool same_family(weir_type a, weir_type b) {
+    return a.id == b.id || (weir_type_is_text(a) && weir_type_is_text(b)) ||
+           (weir_type_is_timestamp(a) && weir_type_is_timestamp(b));
+}
+
+static weir_status check_metadata(binder *b, const table_use *use, const weir_field *column, bool writes) {
+    suggestion nearest = {.wanted = column->metadata};
+    const char *keys = "";
+    for (const weir_field *key = writes ? NULL : use->connector->source->metadata; key && key->name; key++) {
+        suggest_offer(&nearest, key->name);
+        keys = arena_format(b->memory, "%s%s%s", keys, *keys ? ", " : "The keys are ", key->name);
+        if (strcmp(key->name, column->metadata) != 0) continue;
+        if (same_family(key->type, column->type)) return WEIR_OK;
+        return sql_reject(b->err, use->table.pos, "Declare it so, and use CAST in the query.",
+                          "metadata column '%s' must be of type %s", column->name, weir_type_name(key->type).text);
+    }
+    (void)sql_reject(b->err, use->table.pos, *keys ? arena_format(b->memory, "%s.", keys) : "Remove the column.",
+                     "%s cannot %s the metadata '%.100s' of column '%s'", owner_of(b, use), writes ? "write" : "read",
+                     column->metadata, column->name);
+    return sql_suggest(b->err, &nearest);
+}
+
 static weir_status ask_connector(binder *b, table_use *use, bool writes) {
     const weir_options *options = &use->table.options;
     WEIR_TRY(options_validate(options, owner_of(b, use), use->table.pos, b->err));
+    for (uint32_t i = 0; i < use->table.schema.count; i++)
+        if (use->table.schema.fields[i].metadata)
+            WEIR_TRY(check_metadata(b, use, &use->table.schema.fields[i], writes));
     const char *parallelism = writes ? "sink.parallelism" : "scan.parallelism";
     if (options_find(options->table, parallelism)) use->parallelism = (uint32_t)weir_option_int(options, parallelism);
 

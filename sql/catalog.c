@@ -8,7 +8,10 @@
 
 weir_schema schema_copy(arena *memory, weir_schema schema) {
     weir_field *fields = arena_copy(memory, schema.fields, schema.count * sizeof *fields);
-    for (uint32_t i = 0; i < schema.count; i++) fields[i].name = arena_strdup(memory, fields[i].name);
+    for (uint32_t i = 0; i < schema.count; i++) {
+        fields[i].name = arena_strdup(memory, fields[i].name);
+        if (fields[i].metadata) fields[i].metadata = arena_strdup(memory, fields[i].metadata);
+    }
     return (weir_schema){fields, schema.count};
 }
 
@@ -71,7 +74,8 @@ static weir_status declare_columns(arena *memory, const ast_statement *create, c
     name_table seen = {0};
     for (uint32_t i = 0; i < create->column_count; i++) {
         const ast_column *column = &create->columns[i];
-        fields[i] = (weir_field){arena_strdup(memory, column->name.text), column->type};
+        fields[i] = (weir_field){arena_strdup(memory, column->name.text), column->type,
+                                 column->metadata ? arena_strdup(memory, column->metadata) : NULL};
         void **earlier = names_put(memory, &seen, fields[i].name);
         if (*earlier)
             return sql_reject(err, column->name.pos, "Remove or rename one of them.", "column '%s' is declared twice",
@@ -80,7 +84,13 @@ static weir_status declare_columns(arena *memory, const ast_statement *create, c
     }
     table->schema = (weir_schema){fields, create->column_count};
     WEIR_TRY(catalog_find_columns(memory, table, create->primary_key, &table->primary_key, err));
-    for (uint32_t i = 0; i < table->primary_key.count; i++) fields[table->primary_key.columns[i]].type.not_null = true;
+    for (uint32_t i = 0; i < table->primary_key.count; i++) {
+        weir_field *field = &fields[table->primary_key.columns[i]];
+        field->type.not_null = true;
+        if (field->metadata)
+            return sql_reject(err, create->primary_key.items[i].pos, "Put it into the key of the target table instead.",
+                              "metadata column '%s' cannot be part of the primary key", field->name);
+    }
     return WEIR_OK;
 }
 

@@ -15,7 +15,6 @@ static const missing_feature missing_elements[] = {
 
 static const missing_feature missing_in_column[] = {
     {"AS", "a computed column", "Compute the value in the SELECT instead."},
-    {"METADATA", "a metadata column", "Remove the column."},
     {"DEFAULT", "a column's DEFAULT", "Remove it, and use COALESCE in the SELECT."},
     {"UNIQUE", "a UNIQUE constraint", "Remove it, or declare a PRIMARY KEY."},
     {0},
@@ -59,6 +58,11 @@ static void parse_column(parser *p, ast_statement *statement) {
     ast_column column = {.name = parse_name(p, "a column name")};
     parser_refuse(p, missing_in_column);
     column.type = parse_type(p);
+    if (parser_accept(p, "METADATA")) {
+        column.metadata =
+            parser_accept(p, "FROM") ? parse_string(p, "the metadata key in single quotes").text : column.name.text;
+        parser_accept(p, "VIRTUAL");
+    }
     parser_refuse(p, missing_in_column);
     if (at_key(p)) parse_key(p, statement, &column.name);
     skip_comment(p);

@@ -58,7 +58,10 @@ static const char guarantees[] =
 #define CONNECTOR(connector_name, connector_doc, source_plan, sink_plan)                                            \
     {                                                                                                               \
         .abi_version = WEIR_ABI_VERSION, .name = (connector_name), .doc = (connector_doc), .options = jdbc_options, \
-        .source = &(const weir_source){(source_plan), jdbc_source_check, &jdbc_enumerator, &jdbc_reader},           \
+        .source = &(const weir_source){.plan = (source_plan),                                                       \
+                                       .check = jdbc_source_check,                                                  \
+                                       .enumerator = &jdbc_enumerator,                                              \
+                                       .reader = &jdbc_reader},                                                     \
         .sink = &(const weir_sink){.plan = (sink_plan),                                                             \
                                    .check = jdbc_sink_check,                                                        \
                                    .initialize_global = jdbc_sink_initialize,                                       \

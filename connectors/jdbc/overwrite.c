@@ -102,7 +102,7 @@ weir_status jdbc_overwrite_enter(jdbc_session *session, weir_error *err) {
     uint32_t count = session->schema.count;
     weir_field *fields = arena_alloc(&session->memory, count + 1, sizeof *fields);
     memcpy(fields, session->schema.fields, count * sizeof *fields);
-    fields[count] = (weir_field){TAG, {.id = WEIR_BIGINT, .not_null = true}};
+    fields[count] = (weir_field){.name = TAG, .type = {.id = WEIR_BIGINT, .not_null = true}};
     jdbc_set_schema(session, (weir_schema){fields, count + 1});
     return WEIR_OK;
 }

@@ -11,28 +11,19 @@ static weir_status fail_type(const mysql_table *table, const mysql_conversion *c
     return WEIR_INVALID;
 }
 
-static weir_status bind_charset(mysql_binding *binding, mysql_conversion *conversion, mysql_client *client,
-                                weir_error *err) {
+static weir_status bind_charset(mysql_conversion *conversion, mysql_client *client, weir_error *err) {
     const mysql_column *column = conversion->from;
     if (column->kind != MYSQL_KIND_TEXT || mysql_charset_is_utf8(column->charset)) return WEIR_OK;
-    for (const mysql_conversion *earlier = binding->conversions; earlier < conversion; earlier++)
-        if (earlier->charset && strcmp(earlier->from->charset, column->charset) == 0)
-            conversion->charset = earlier->charset;
-    if (conversion->charset) return WEIR_OK;
     WEIR_TRY(mysql_client_connect(client, err));
-    WEIR_TRY(mysql_charset_load(client, column->charset, &binding->memory, &conversion->charset, err));
-    if (conversion->charset) return WEIR_OK;
-    weir_error_set(err, client->context->table->pos,
-                   "cannot read column \"%s\" of table %s: the character set %s is not supported", column->name,
-                   binding->table->sql, column->charset);
-    weir_hint(err, "Convert the column to utf8mb4 at the source, or leave it out of the declaration.");
-    return WEIR_INVALID;
+    return mysql_charset_load(client, column->charset, &conversion->charset, err);
 }
 
 static weir_status bind_field(mysql_binding *binding, uint32_t index, mysql_client *client, const weir_zone *zone,
                               weir_error *err) {
     const weir_field *field = &binding->schema.fields[index];
     weir_sql_pos pos = client->context->table->pos;
+    binding->sources[index] = MYSQL_NO_SOURCE;
+    if (field->metadata) return WEIR_OK;
     int32_t source = mysql_table_find(binding->table, field->name);
     if (source < 0) return mysql_table_lacks_column(binding->table, field->name, client->context->table, err);
     const mysql_column *column = &binding->table->columns[source];
@@ -41,17 +32,18 @@ static weir_status bind_field(mysql_binding *binding, uint32_t index, mysql_clie
     *conversion = (mysql_conversion){.from = column,
                                      .to = field->type,
                                      .zone = zone,
-                                     .zero_dates = client->endpoint->zero_dates,
+                                     .endpoint = client->endpoint,
                                      .scratch = &binding->scratch,
                                      .append = mysql_convert_choose(column, field->type)};
     if (!conversion->append) return fail_type(binding->table, conversion, pos, err);
-    return bind_charset(binding, conversion, client, err);
+    return bind_charset(conversion, client, err);
 }
 
 static weir_key list_needed(mysql_binding *binding) {
     const mysql_table *table = binding->table;
     bool *needed = arena_alloc(&binding->memory, table->column_count, sizeof *needed);
-    for (uint32_t i = 0; i < binding->schema.count; i++) needed[binding->sources[i]] = true;
+    for (uint32_t i = 0; i < binding->schema.count; i++)
+        if (binding->sources[i] != MYSQL_NO_SOURCE) needed[binding->sources[i]] = true;
     for (uint32_t i = 0; i < table->key_count; i++) needed[table->key[i].column] = true;
     uint32_t *columns = NULL, count = 0;
     for (uint32_t i = 0; i < table->column_count; i++)
@@ -119,6 +111,7 @@ static const char *append_value(const mysql_conversion *conversion, const mysql_
 
 bool mysql_binding_append(mysql_binding *binding, const mysql_value *row, weir_row_kind kind, weir_batch *batch) {
     for (uint32_t i = 0; i < binding->schema.count; i++) {
+        if (binding->sources[i] == MYSQL_NO_SOURCE) continue;
         const char *fault = append_value(&binding->conversions[i], &row[binding->sources[i]], &batch->columns[i]);
         if (!fault) continue;
         weir_batch_truncate(batch, weir_batch_rows(batch));
@@ -128,4 +121,18 @@ bool mysql_binding_append(mysql_binding *binding, const mysql_value *row, weir_r
     }
     weir_batch_end_row(batch, kind);
     return true;
+}
+
+mysql_value *mysql_binding_keep(const mysql_binding *binding, const mysql_value *row, arena *memory, size_t *bytes) {
+    const mysql_table *table = binding->table;
+    mysql_value *kept = arena_alloc(memory, table->column_count, sizeof *kept);
+    *bytes += table->column_count * sizeof *kept;
+    for (uint32_t i = 0; i < binding->needed.count; i++) {
+        uint32_t column = binding->needed.columns[i];
+        kept[column] = row[column];
+        if (row[column].null || !mysql_kind_has_bytes(table->columns[column].kind)) continue;
+        mysql_value_keep(&table->columns[column], &kept[column], memory);
+        *bytes += row[column].bytes.size;
+    }
+    return kept;
 }

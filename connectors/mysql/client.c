@@ -18,11 +18,11 @@ typedef unsigned char uchar; /* ma_tls.h uses it before ma_pvio.h defines it */
 
 enum { RETRY_PAUSE_MS = 200, MAX_IDLE_MS = 10000, END_MARK = 0xFE, MAX_END_PACKET_BYTES = 8 };
 
-/* The time-outs are the largest that the servers take on every platform. */
+/* The time-outs are the largest that the servers take on every platform. MariaDB skips what is marked for 5.7. */
 static const char session_sql[] =
     "SET time_zone = '+00:00', autocommit = 1, sql_select_limit = 18446744073709551615, sql_big_selects = 1, "
     "wait_timeout = 2147483, net_write_timeout = 2147483 /*M! , max_statement_time = 0, idle_transaction_timeout = 0, "
-    "idle_readonly_transaction_timeout = 0, query_cache_type = 0 */";
+    "idle_readonly_transaction_timeout = 0, query_cache_type = 0 */ /*!50708 , max_execution_time = 0 */";
 
 static weir_status fail_as_library(mysql_client *client, weir_error *err) {
     return mysql_client_fail(client, mysql_errno(client->handle), mysql_error(client->handle), err);
@@ -105,8 +105,8 @@ static weir_status log_in(mysql_client *client, weir_error *err) {
     client->watch = weir_watch_socket(client->context, mysql_client_socket(client));
     keep_alive(mysql_client_socket(client));
     WEIR_TRY(check_tls(client, err));
-    if (!endpoint->session_sql) return mysql_client_query(client, err, "%s", session_sql);
-    return mysql_client_query(client, err, "%s; %s", session_sql, endpoint->session_sql);
+    return mysql_client_query(client, err, "%s%s%s", session_sql, endpoint->session_sql ? "; " : "",
+                              endpoint->session_sql ? endpoint->session_sql : "");
 }
 
 static bool is_fit_for_work(const mysql_client *client) {

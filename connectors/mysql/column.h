@@ -24,6 +24,19 @@ typedef enum {
     MYSQL_KIND_BINARY,    /* bytes */
 } mysql_kind;
 
+/* Text or bytes with a structure, which the log holds in a form of its own. */
+typedef enum {
+    MYSQL_FORM_PLAIN,
+    MYSQL_FORM_JSON,
+    MYSQL_FORM_GEOMETRY,
+    MYSQL_FORM_UUID,
+    MYSQL_FORM_INET4,
+    MYSQL_FORM_INET6,
+} mysql_form;
+
+/* In place of a label that the server has not shown. It is not UTF-8. */
+#define MYSQL_UNKNOWN_LABEL "\xff"
+
 typedef struct {
     /* As information_schema has them. The last two are empty for a column that holds no text. */
     const char *name, *type, *charset, *collation;
@@ -31,9 +44,10 @@ typedef struct {
 
     /* What mysql_column_describe makes of those. */
     mysql_kind kind;
+    mysql_form form;
     enum enum_field_types storage; /* the type that the binlog gives */
     uint32_t length, scale;        /* the numbers in the type's brackets: for a time, length is its fraction's digits */
-    bool is_unsigned;
+    bool is_unsigned, zerofill;
     weir_bytes *labels; /* of an ENUM or SET, in UTF-8 */
     uint32_t label_count;
     const char *sql; /* an expression for the value in its kind's form */

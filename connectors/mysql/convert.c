@@ -1,5 +1,8 @@
 #include "connectors/mysql/convert.h"
 
+#include "common/digits.h"
+#include "connectors/mysql/geometry.h"
+#include "connectors/mysql/print.h"
 #include "connectors/shared/reading.h"
 #include "weir/decimal.h"
 #include "weir/text.h"
@@ -63,25 +66,58 @@ static const char *bytes_as_text(const mysql_conversion *c, const mysql_value *v
 }
 
 static const char *any_as_text(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
-    return reading_append_text(text_of(c, value), c->to, out);
+    c->scratch->size = 0;
+    mysql_print_value(c->scratch, c->from, value, c->zone);
+    return reading_append_text(weir_buffer_view(c->scratch), c->to, out);
+}
+
+static const char *binary_as_text(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
+    c->scratch->size = 0;
+    if (c->from->form == MYSQL_FORM_GEOMETRY) {
+        if (!mysql_geometry_format(c->scratch, value->bytes)) return "is not a valid geometry";
+    } else if (c->endpoint->bytes_mode == MYSQL_BYTES_AS_BASE64) {
+        mysql_print_base64(c->scratch, value->bytes);
+    } else if (c->endpoint->bytes_mode == MYSQL_BYTES_AS_HEX) {
+        digits_append_hex(c->scratch, value->bytes);
+    } else {
+        return reading_append_text(value->bytes, c->to, out);
+    }
+    return reading_append_text(weir_buffer_view(c->scratch), c->to, out);
 }
 
 static const char *labels_as_text(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
     uint64_t chosen = (uint64_t)value->integer, count = c->from->label_count;
     bool known = c->from->kind == MYSQL_KIND_ENUM ? chosen <= count : count >= 64 || chosen >> count == 0;
-    return known ? any_as_text(c, value, out) : "is not among the labels that the column had when the job started";
+    if (!known) return "is not among the labels that the column is known to have";
+    weir_bytes text = text_of(c, value);
+    if (text.size && memchr(text.data, *MYSQL_UNKNOWN_LABEL, text.size))
+        return "is a label that MySQL shows only in a row that has it: resume the job while one does";
+    return reading_append_text(text, c->to, out);
+}
+
+static const char *append_substitute(const mysql_conversion *c, weir_timestamp clock, weir_column *out) {
+    int32_t days = weir_timestamp_days(clock);
+    if (c->to.id == WEIR_DATE) return reading_append_whole(days, out);
+    if (!weir_type_is_text(c->to)) return reading_append_timestamp(clock, c->to, out);
+    c->scratch->size = 0;
+    if (c->from->kind == MYSQL_KIND_DATE)
+        weir_date_format(c->scratch, days);
+    else
+        weir_timestamp_format(c->scratch, clock, 0);
+    return reading_append_text(weir_buffer_view(c->scratch), c->to, out);
 }
 
 static const char *zero_date(const mysql_conversion *c, weir_column *out) {
     enum { FIRST_OF_YEAR_1 = -719162 };
-    if (c->zero_dates == MYSQL_ZERO_DATES_FAIL)
+    const mysql_endpoint *rules = c->endpoint;
+    if (rules->zero_dates == MYSQL_ZERO_DATES_FAIL)
         return "is a zero date, which reads as NULL only with zeroDateTimeBehavior=CONVERT_TO_NULL in the URL";
-    if (c->zero_dates == MYSQL_ZERO_DATES_NULL)
-        return reading_append_null(c->to, out) ? "is a zero date, which reads as NULL" : NULL;
-    if (c->to.id == WEIR_DATE) return reading_append_whole(FIRST_OF_YEAR_1, out);
-    if (!weir_type_is_text(c->to)) return reading_append_timestamp(weir_timestamp_of(FIRST_OF_YEAR_1, 0), c->to, out);
-    bool has_time = c->from->kind != MYSQL_KIND_DATE;
-    return reading_append_text(weir_bytes_of(has_time ? "0001-01-01 00:00:00" : "0001-01-01"), c->to, out);
+    if (rules->zero_dates == MYSQL_ZERO_DATES_ROUND)
+        return append_substitute(c, weir_timestamp_of(FIRST_OF_YEAR_1, 0), out);
+    if (c->to.not_null && rules->zero_date_substitute) return append_substitute(c, *rules->zero_date_substitute, out);
+    return reading_append_null(c->to, out)
+               ? "is a zero date, which reads as NULL (mysql-cdc can take a 'scan.zero-date.substitute')"
+               : NULL;
 }
 
 static const char *from_date(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
@@ -138,13 +174,13 @@ mysql_append *mysql_convert_choose(const mysql_column *from, weir_type to) {
     case MYSQL_KIND_TIMESTAMP: return text || weir_type_is_timestamp(to) ? from_timestamp : NULL;
     case MYSQL_KIND_TIME: return text ? any_as_text : to.id == WEIR_TIME ? time_as_time : NULL;
     case MYSQL_KIND_TEXT: return text ? bytes_as_text : NULL;
-    case MYSQL_KIND_BINARY: return text ? bytes_as_text : weir_type_is_binary(to) ? binary_as_binary : NULL;
+    case MYSQL_KIND_BINARY: return text ? binary_as_text : weir_type_is_binary(to) ? binary_as_binary : NULL;
     default: return NULL;
     }
 }
 
 bool mysql_convert_keeps_apart(const mysql_column *from, weir_type to) {
-    if (weir_type_has_length(to)) return true;
+    if (weir_type_has_length(to)) return from->storage != MYSQL_TYPE_FLOAT;
     if (to.id == WEIR_BOOLEAN) return from->length == 1;
     switch (from->kind) {
     case MYSQL_KIND_REAL: return to.id == WEIR_DOUBLE || (to.id == WEIR_FLOAT && from->storage == MYSQL_TYPE_FLOAT);

@@ -13,9 +13,9 @@ typedef const char *mysql_append(const mysql_conversion *conversion, const mysql
 struct mysql_conversion {
     const mysql_column *from;
     weir_type to;
-    const mysql_charset *charset; /* NULL for UTF-8 */
-    const weir_zone *zone;        /* in which a TIMESTAMP becomes a wall clock */
-    mysql_zero_dates zero_dates;
+    const mysql_charset *charset;   /* NULL for UTF-8 */
+    const weir_zone *zone;          /* in which a TIMESTAMP becomes a wall clock */
+    const mysql_endpoint *endpoint; /* says how zero dates and bytes read */
     weir_buffer *scratch;
     mysql_append *append;
 };

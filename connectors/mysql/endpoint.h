@@ -3,12 +3,16 @@
 #define CONNECTORS_MYSQL_ENDPOINT_H
 
 #include "weir/options.h"
+#include "weir/types.h"
 
 /* In rising order of what they demand. */
 typedef enum { MYSQL_TLS_OFF, MYSQL_TLS_PREFERRED, MYSQL_TLS_REQUIRED, MYSQL_TLS_VERIFIED } mysql_tls_mode;
 
 /* What a date with a zero in it reads as. The last is the first day of the year 1. */
 typedef enum { MYSQL_ZERO_DATES_NULL, MYSQL_ZERO_DATES_FAIL, MYSQL_ZERO_DATES_ROUND } mysql_zero_dates;
+
+/* How bytes read as text. */
+typedef enum { MYSQL_BYTES_AS_UTF8, MYSQL_BYTES_AS_BASE64, MYSQL_BYTES_AS_HEX } mysql_bytes_mode;
 
 /* Borrows its texts. */
 typedef struct {
@@ -20,6 +24,8 @@ typedef struct {
     uint16_t port;
     mysql_tls_mode tls;
     mysql_zero_dates zero_dates;
+    const weir_timestamp *zero_date_substitute; /* for a column that is declared NOT NULL, or NULL */
+    mysql_bytes_mode bytes_mode;
     int connect_timeout_ms, connect_retries;
     int read_timeout_ms; /* 0: no limit, since a query may wait long for a lock */
 } mysql_endpoint;

@@ -13,7 +13,8 @@ static const mysql_column *part_column(const mysql_table *table, uint32_t part) 
 mysql_value *mysql_key_of(const mysql_table *table, const mysql_value *row, arena *memory) {
     mysql_value *key = arena_alloc(memory, table->key_count, sizeof *key);
     for (uint32_t i = 0; i < table->key_count; i++) {
-        if (row[table->key[i].column].null) continue;
+        key[i].null = row[table->key[i].column].null;
+        if (key[i].null) continue;
         key[i] = row[table->key[i].column];
         mysql_value_keep(part_column(table, i), &key[i], memory);
     }
@@ -64,6 +65,10 @@ void mysql_key_write_bound(weir_buffer *sql, const mysql_table *table, const mys
 }
 
 void mysql_key_write_condition(weir_buffer *sql, const mysql_table *table, mysql_key_range range) {
+    if (!range.start && range.end && !mysql_table_key_is_unique(table)) {
+        write_part(sql, part_column(table, 0));
+        weir_buffer_append_text(sql, " IS NULL OR ");
+    }
     if (range.start) mysql_key_write_bound(sql, table, range.start, true, true);
     if (range.start && range.end) weir_buffer_append_text(sql, " AND ");
     if (range.end) mysql_key_write_bound(sql, table, range.end, false, false);
@@ -82,16 +87,26 @@ static bool needs_collation(const mysql_column *column, const mysql_value *a, co
     return column->kind == MYSQL_KIND_TEXT && !weir_bytes_equal(a->bytes, b->bytes);
 }
 
+static void write_pair(weir_buffer *sql, const char *opening, const mysql_column *column, const mysql_value *a,
+                       const char *between, const mysql_value *b) {
+    weir_buffer_append_text(sql, opening);
+    mysql_value_literal(sql, column, a);
+    weir_buffer_append_text(sql, between);
+    mysql_value_literal(sql, column, b);
+    weir_buffer_append_byte(sql, ')');
+}
+
 /* Each question's answer is one digit: 0, 1 or 2 for before, equal or after. */
 static void write_questions(weir_buffer *sql, const mysql_table *table, const mysql_value *a, const mysql_value *b) {
     for (uint32_t i = 0; i < table->key_count; i++) {
         const mysql_column *column = part_column(table, i);
         if (!needs_collation(column, &a[i], &b[i])) continue;
-        weir_buffer_append_text(sql, ",1+STRCMP(");
-        mysql_value_literal(sql, column, &a[i]);
-        weir_buffer_append_byte(sql, ',');
-        mysql_value_literal(sql, column, &b[i]);
-        weir_buffer_append_byte(sql, ')');
+        if (column->form == MYSQL_FORM_PLAIN) {
+            write_pair(sql, ",1+STRCMP(", column, &a[i], ",", &b[i]);
+        } else {
+            write_pair(sql, ",(", column, &a[i], ">", &b[i]);
+            write_pair(sql, "+(", column, &a[i], ">=", &b[i]);
+        }
     }
 }
 
@@ -146,7 +161,9 @@ static weir_status halve(mysql_client *client, const mysql_table *table, const m
 
 weir_status mysql_key_locate(mysql_client *client, const mysql_table *table, const mysql_value *const *bounds,
                              uint32_t bound_count, mysql_key_search *searches, size_t count, weir_error *err) {
-    for (size_t i = 0; i < count; i++) searches[i] = (mysql_key_search){.key = searches[i].key, .limit = bound_count};
+    for (size_t i = 0; i < count; i++)
+        searches[i] = (mysql_key_search){.key = searches[i].key,
+                                         .limit = bound_count && !searches[i].key->null ? bound_count : 0};
     for (uint32_t left = bound_count; left; left /= 2) {
         for (size_t done = 0, step; done < count; done += step) {
             step = count - done;

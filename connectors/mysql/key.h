@@ -6,7 +6,7 @@
 #include "connectors/mysql/table.h"
 #include "connectors/mysql/value.h"
 
-/* From start up to but not including end. NULL leaves a side open. */
+/* From start up to but not including end. NULL leaves a side open. A key that is NULL comes before all. */
 typedef struct {
     const mysql_value *start, *end;
 } mysql_key_range;

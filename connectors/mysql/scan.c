@@ -140,9 +140,17 @@ void mysql_cursor_close(mysql_cursor *cursor) {
 static void write_range(weir_buffer *sql, const mysql_scan_request *request) {
     const mysql_table *table = request->table;
     arena scratch = {0};
-    weir_buffer_printf(sql, " FORCE INDEX (%s) WHERE ", mysql_quote_name(&scratch, table->key_name));
+    bool unique = mysql_table_key_is_unique(table);
+    if (unique) weir_buffer_printf(sql, " FORCE INDEX (%s)", mysql_quote_name(&scratch, table->key_name));
+    weir_buffer_append_text(sql, " WHERE ");
+    /* Where keys repeat, counting begins behind the start, or the row that it finds could have the same key. */
+    if (unique || !request->skip)
+        mysql_key_write_condition(sql, table, request->range);
+    else if (request->range.start)
+        mysql_key_write_bound(sql, table, request->range.start, true, false);
+    else
+        weir_buffer_printf(sql, "%s IS NOT NULL", mysql_quote_name(&scratch, table->columns[table->key->column].name));
     arena_release(&scratch);
-    mysql_key_write_condition(sql, table, request->range);
     if (!request->skip) return;
     mysql_key_write_order(sql, table, false);
     weir_buffer_printf(sql, " LIMIT 1 OFFSET %" PRIu64, request->skip);

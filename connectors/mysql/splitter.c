@@ -36,6 +36,7 @@ static weir_status count_off(mysql_splitter *splitter, const mysql_value *start,
 static bool is_dense(const mysql_splitter *splitter, mysql_key_range range) {
     const mysql_table *table = splitter->table;
     const mysql_column *column = &table->columns[table->key[0].column];
+    if (!mysql_table_key_is_unique(table)) return false;
     if (table->key_count != 1 || table->key[0].descending || column->kind != MYSQL_KIND_INTEGER) return false;
     return range.start && range.end &&
            mysql_value_number(column, range.end) - mysql_value_number(column, range.start) <=

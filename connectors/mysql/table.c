@@ -12,6 +12,8 @@ mysql_table mysql_table_named(const char *database, const char *name, arena *mem
         .database = arena_strdup(memory, database),
         .name = arena_strdup(memory, name),
         .sql = arena_format(memory, "%s.%s", mysql_quote_name(memory, database), mysql_quote_name(memory, name)),
+        .charset = "",
+        .key_name = "",
     };
 }
 
@@ -49,6 +51,7 @@ weir_status mysql_table_lacks_column(const mysql_table *table, const char *colum
 
 bool mysql_table_key_is_declared(const mysql_table *table, const weir_table *declared) {
     weir_key key = declared->primary_key;
+    if (!mysql_table_key_is_unique(table)) return true;
     for (uint32_t part = 0; part < table->key_count && key.count; part++) {
         bool found = false;
         for (uint32_t i = 0; i < key.count && !found; i++)
@@ -105,4 +108,13 @@ mysql_table mysql_table_unpack(unpacker *in, arena *memory) {
         *ARENA_PUSH(memory, table.key, table.key_count) = part;
     }
     return table;
+}
+
+mysql_table mysql_table_copy(const mysql_table *table, arena *memory) {
+    weir_buffer packed = {0};
+    mysql_table_pack(&packed, table);
+    mysql_table copy = mysql_table_unpack(&(unpacker){.input = weir_buffer_view(&packed)}, memory);
+    copy.charset = arena_strdup(memory, table->charset);
+    weir_buffer_free(&packed);
+    return copy;
 }

@@ -1,7 +1,10 @@
 /* Reads a table's definition from information_schema. */
 #include "connectors/mysql/table.h"
 
+#include <xxhash.h>
+
 #include "connectors/mysql/quote.h"
+#include "connectors/shared/url.h"
 
 static weir_status query_about(const mysql_table *table, mysql_client *client, const char *select, const char *rest,
                                weir_error *err) {
@@ -22,22 +25,42 @@ static weir_status query_columns(const mysql_table *table, mysql_client *client,
                        "ORDER BY ORDINAL_POSITION", err);
 }
 
-/* information_schema shows a question mark for each character above U+FFFF. A variable of the column's type does not.
- */
-static weir_status load_doubtful_labels(const mysql_table *table, mysql_column *column, mysql_client *client,
-                                        arena *memory, weir_error *err) {
+static unsigned long long label_number(const mysql_column *column, uint32_t label) {
+    return column->kind == MYSQL_KIND_ENUM ? label + 1 : 1ULL << label % 64;
+}
+
+weir_status mysql_table_find_labels(const mysql_table *table, mysql_column *column, mysql_client *client, arena *memory,
+                                    weir_error *err) {
     for (uint32_t i = 0; i < column->label_count; i++) {
-        weir_bytes *label = &column->labels[i];
-        if (!memchr(label->data, '?', label->size)) continue;
-        unsigned long long number = column->kind == MYSQL_KIND_ENUM ? i + 1 : 1ULL << i;
-        WEIR_TRY(mysql_client_query(client, err,
-                                    "BEGIN NOT ATOMIC DECLARE v TYPE OF %s.%s DEFAULT %llu; "
-                                    "SELECT CONVERT(v USING utf8mb4); END",
-                                    table->sql, mysql_quote_name(memory, column->name), number));
-        WEIR_TRY(mysql_client_expect_value(client, label, err));
-        label->data = arena_copy(memory, label->data, label->size);
+        if (!weir_bytes_equal(column->labels[i], weir_bytes_of(MYSQL_UNKNOWN_LABEL))) continue;
+        const char *name = mysql_quote_name(memory, column->name);
+        unsigned long long number = label_number(column, i);
+        WEIR_TRY(mysql_client_connect(client, err));
+        if (mysql_client_is_mariadb(client))
+            WEIR_TRY(mysql_client_query(
+                client, err,
+                "BEGIN NOT ATOMIC DECLARE v TYPE OF %s.%s DEFAULT %llu; SELECT CONVERT(v USING utf8mb4); END",
+                table->sql, name, number));
+        else if (column->kind == MYSQL_KIND_ENUM)
+            WEIR_TRY(mysql_client_query(client, err, "SELECT CONVERT(%s USING utf8mb4) FROM %s WHERE %s = %llu LIMIT 1",
+                                        name, table->sql, column->sql, number));
+        else
+            WEIR_TRY(mysql_client_query(client, err,
+                                        "SELECT SUBSTRING_INDEX(SUBSTRING_INDEX(CONVERT(%s USING utf8mb4), ',', "
+                                        "BIT_COUNT(%s & %llu) + 1), ',', -1) FROM %s WHERE %s & %llu LIMIT 1",
+                                        name, column->sql, number - 1, table->sql, column->sql, number));
+        MYSQL_ROW row = mysql_client_row(client);
+        if (row && row[0]) column->labels[i] = weir_bytes_of(arena_strdup(memory, row[0]));
     }
     return WEIR_OK;
+}
+
+/* information_schema shows a question mark for each character above U+FFFF. */
+static void doubt_labels(mysql_column *column) {
+    if (!url_is_among("utf8mb4|utf16|utf16le|utf32|gb18030", column->charset)) return;
+    for (uint32_t i = 0; i < column->label_count; i++)
+        if (memchr(column->labels[i].data, '?', column->labels[i].size))
+            column->labels[i] = weir_bytes_of(MYSQL_UNKNOWN_LABEL);
 }
 
 weir_status mysql_table_load_columns(mysql_table *table, mysql_client *client, arena *memory, weir_error *err) {
@@ -58,30 +81,22 @@ weir_status mysql_table_load_columns(mysql_table *table, mysql_client *client, a
     return WEIR_OK;
 }
 
-weir_status mysql_table_complete(mysql_table *table, mysql_client *client, arena *memory, weir_error *err) {
+weir_status mysql_table_complete(mysql_table *table, weir_error *err) {
     if (table->hides_columns) {
         weir_error_set(err, (weir_sql_pos){0}, "cannot see every column of table %s", table->sql);
         weir_hint(err, "Grant SELECT on the whole table, not on some of its columns.");
         return WEIR_INVALID;
     }
-    for (uint32_t i = 0; i < table->column_count; i++)
-        WEIR_TRY(load_doubtful_labels(table, &table->columns[i], client, memory, err));
+    for (uint32_t i = 0; i < table->column_count; i++) doubt_labels(&table->columns[i]);
     return WEIR_OK;
 }
 
-weir_status mysql_table_find_change(const mysql_table *table, mysql_client *client, const mysql_column **changed,
-                                    weir_error *err) {
+weir_status mysql_table_hash_now(const mysql_table *table, mysql_client *client, uint64_t *hash, weir_error *err) {
     WEIR_TRY(query_columns(table, client, err));
-    *changed = NULL;
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        const mysql_column *column = &table->columns[i];
-        MYSQL_ROW row = mysql_client_row(client);
-        if (!row || strcmp(row[COLUMN_NAME], column->name) || strcmp(row[COLUMN_TYPE], column->type) ||
-            strcmp(row[COLUMN_COLLATION], column->collation)) {
-            *changed = column;
-            break;
-        }
-    }
+    *hash = 0;
+    for (MYSQL_ROW row; (row = mysql_client_row(client));)
+        for (int i = COLUMN_NAME; i <= COLUMN_COLLATION; i++)
+            *hash = XXH3_64bits_withSeed(row[i], strlen(row[i]), *hash);
     return WEIR_OK;
 }
 
@@ -89,10 +104,11 @@ enum { INDEX_NAME, INDEX_COLUMN, INDEX_DESCENDING, INDEX_ORDERS, INDEX_PREFIX };
 
 weir_status mysql_table_load_indexes(const mysql_table *table, mysql_client *client, arena *memory,
                                      mysql_index **indexes, uint32_t *count, weir_error *err) {
-    WEIR_TRY(query_about(table, client,
-                         "SELECT INDEX_NAME, IFNULL(COLUMN_NAME, ''), COLLATION <=> 'D', "
-                         "NULLABLE = '' AND INDEX_TYPE = 'BTREE', SUB_PART FROM information_schema.STATISTICS",
-                         "AND NON_UNIQUE = 0 ORDER BY INDEX_NAME <> 'PRIMARY', BINARY INDEX_NAME, SEQ_IN_INDEX", err));
+    WEIR_TRY(query_about(
+        table, client,
+        "SELECT INDEX_NAME, IFNULL(COLUMN_NAME, ''), COLLATION <=> 'D', "
+        "NULLABLE = '' AND INDEX_TYPE = 'BTREE', SUB_PART FROM information_schema.STATISTICS",
+        "AND NON_UNIQUE = 0 ORDER BY INDEX_NAME <> 'PRIMARY', CAST(INDEX_NAME AS BINARY), SEQ_IN_INDEX", err));
     mysql_index *index = *indexes = NULL;
     *count = 0;
     for (MYSQL_ROW row; (row = mysql_client_row(client));) {
@@ -128,13 +144,9 @@ weir_status mysql_table_load_key(mysql_table *table, mysql_client *client, const
         if (mysql_table_key_is_declared(table, declared)) return WEIR_OK;
         has_key = true;
     }
-    if (has_key) {
-        weir_error_set(err, declared->pos, "the primary key declared for \"%s\" is not unique in table %s",
-                       declared->name, table->sql);
-        weir_hint(err, "Declare the source's primary key, or the columns of a unique index that are all NOT NULL.");
-    } else {
-        weir_error_set(err, declared->pos, "cannot read table %s, which has no primary key", table->sql);
-        weir_hint(err, "Add a primary key to the table at the source.");
-    }
+    if (!has_key) return WEIR_OK;
+    weir_error_set(err, declared->pos, "the primary key declared for \"%s\" is not unique in table %s", declared->name,
+                   table->sql);
+    weir_hint(err, "Declare the source's primary key, or the columns of a unique index that are all NOT NULL.");
     return WEIR_INVALID;
 }

@@ -110,9 +110,12 @@ void mysql_value_literal(weir_buffer *out, const mysql_column *column, const mys
     /* The server widens a FLOAT before it compares, so the shortest digits of the float would be another number. */
     case MYSQL_KIND_REAL: weir_buffer_printf(out, "%.17e", value->real); break;
     case MYSQL_KIND_TEXT:
-        weir_buffer_printf(out, "_%s ", column->charset);
+        weir_buffer_printf(out, "%s_%s ", column->form == MYSQL_FORM_PLAIN ? "" : "CAST(", column->charset);
         mysql_quote_bytes(out, value->bytes);
-        weir_buffer_printf(out, " COLLATE %s", column->collation);
+        if (column->form == MYSQL_FORM_PLAIN)
+            weir_buffer_printf(out, " COLLATE %s", column->collation);
+        else
+            weir_buffer_printf(out, " AS %s)", column->type);
         break;
     case MYSQL_KIND_DATE:
     case MYSQL_KIND_DATETIME:

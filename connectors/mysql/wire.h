@@ -68,6 +68,11 @@ static inline weir_bytes wire_string(wire *in) {
     return wire_bytes(in, wire_length(in));
 }
 
+/* The counterpart of wire_uint. */
+static inline void wire_append(weir_buffer *out, uint64_t value, size_t size) {
+    for (size_t i = 0; i < size; i++) weir_buffer_append_byte(out, (uint8_t)(value >> 8 * i));
+}
+
 static inline bool wire_bit(weir_bytes bitmap, size_t index) {
     return bitmap.data[index >> 3] >> (index & 7) & 1;
 }

@@ -1,17 +1,21 @@
 /* What is tried when a job is submitted. */
 #include "connectors/mysql/binding.h"
-#include "connectors/mysql_cdc/inspect.h"
+#include "connectors/mysql_cdc/origin.h"
 #include "connectors/mysql_cdc/source.h"
+
+enum { FIRST_TO_LOG_CASCADES = 90600 };
 
 static weir_status check_key_types(const mysql_binding *binding, const weir_table *declared, weir_error *err) {
     const mysql_table *table = binding->table;
     for (uint32_t part = 0; part < table->key_count; part++) {
         const mysql_column *column = &table->columns[table->key[part].column];
-        if (column->kind != MYSQL_KIND_OTHER) continue;
+        if (column->kind != MYSQL_KIND_OTHER && column->form != MYSQL_FORM_JSON && column->form != MYSQL_FORM_GEOMETRY)
+            continue;
         weir_error_set(err, declared->pos,
                        "cannot read table %s: the type %s of its key column \"%s\" is not supported", table->sql,
                        column->type, column->name);
-        weir_hint(err, "Declare as the primary key the columns of another unique index, which must be NOT NULL.");
+        weir_hint(err, "Declare as the primary key the columns of another unique index, which must be NOT NULL. For a "
+                       "table without one, name another column in '" CDC_CHUNK_COLUMN "'.");
         return WEIR_INVALID;
     }
     for (uint32_t i = 0; i < declared->primary_key.count; i++) {
@@ -43,26 +47,52 @@ static weir_status warn_of_cascades(mysql_client *client, const mysql_table *tab
     return WEIR_OK;
 }
 
-static weir_status check_all(mysql_client *client, const cdc_config *config, cdc_work *work, mysql_binding *binding,
-                             weir_error *err) {
+static weir_status check_json(mysql_client *client, const mysql_binding *binding, weir_error *err) {
+    for (uint32_t i = 0; i < binding->needed.count; i++) {
+        const mysql_column *column = &binding->table->columns[binding->needed.columns[i]];
+        if (column->form != MYSQL_FORM_JSON) continue;
+        WEIR_TRY(mysql_client_query(
+            client, err, "SHOW GLOBAL VARIABLES WHERE Variable_name = 'binlog_row_value_options' AND Value <> ''"));
+        if (!mysql_client_row(client)) break;
+        weir_error_set(
+            err, (weir_sql_pos){0},
+            "cannot capture column \"%s\" of table %s: the server's binlog_row_value_options is PARTIAL_JSON",
+            column->name, binding->table->sql);
+        weir_hint(
+            err,
+            "Set binlog_row_value_options = '' in the server's configuration, and reconnect the sessions that write.");
+        return WEIR_INVALID;
+    }
+    return WEIR_OK;
+}
+
+static weir_status check_table(mysql_client *client, const cdc_config *config, const mysql_table *table,
+                               mysql_binding *binding, weir_error *err) {
     const weir_table *declared = client->context->table;
-    cdc_table_size size;
-    WEIR_TRY(cdc_inspect(client, config, work, &size, err));
-    WEIR_TRY(cdc_inspect_start(client, work, err));
-    WEIR_TRY(mysql_binding_open(binding, client, &work->table, declared->schema, config->zone, err));
+    WEIR_TRY(mysql_binding_open(binding, client, table, declared->schema, config->zone, err));
     WEIR_TRY(check_key_types(binding, declared, err));
-    return config->follows_log ? warn_of_cascades(client, &work->table, err) : WEIR_OK;
+    if (!config->follows_log) return WEIR_OK;
+    WEIR_TRY(check_json(client, binding, err));
+    bool logs_cascades =
+        !mysql_client_is_mariadb(client) && mysql_get_server_version(client->handle) >= FIRST_TO_LOG_CASCADES;
+    return logs_cascades ? WEIR_OK : warn_of_cascades(client, table, err);
 }
 
 weir_status cdc_check(const weir_context *context, weir_error *err) {
     cdc_config config;
     WEIR_TRY(cdc_config_read(context, false, &config, err));
+    cdc_scope scope = cdc_scope_open(&config, context->table);
     mysql_client client = {.context = context, .endpoint = &config.endpoint};
-    cdc_work work = {0};
-    mysql_binding binding = {0};
-    weir_status status = check_all(&client, &config, &work, &binding, err);
-    mysql_binding_close(&binding);
+    cdc_work work;
+    weir_status status = cdc_origin_present(&client, &scope, &work, &(cdc_table_size){0}, err);
+    for (uint32_t i = 0; status == WEIR_OK && i < work.roster.count; i++) {
+        const cdc_entry *entry = work.roster.entries[i];
+        mysql_binding binding = {0};
+        if (entry->role == CDC_CAPTURED) status = check_table(&client, &config, &entry->table, &binding, err);
+        mysql_binding_close(&binding);
+    }
     cdc_work_free(&work);
     mysql_client_close(&client);
+    cdc_scope_close(&scope);
     return status;
 }

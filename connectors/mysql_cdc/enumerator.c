@@ -35,6 +35,7 @@ typedef struct {
     const weir_context *context;
     weir_enumerator_host *host;
     cdc_config config;
+    cdc_scope scope;
     mysql_client client;
     mysql_splitter splitter;
     cdc_work state;
@@ -46,8 +47,13 @@ typedef struct {
     reader_slot *readers;
 } enumerator;
 
+static uint32_t table_to_plan(const cdc_work *state) {
+    const cdc_chunk *last = state->chunk_count ? &state->chunks[state->chunk_count - 1] : NULL;
+    return last ? last->table + !last->end : 0;
+}
+
 static bool is_all_planned(const enumerator *e) {
-    return e->state.kind == CDC_STATE_LOG || (e->state.chunk_count && !e->state.chunks[e->state.chunk_count - 1].end);
+    return table_to_plan(&e->state) == e->state.table_count;
 }
 
 static bool is_all_read(const enumerator *e) {
@@ -56,8 +62,10 @@ static bool is_all_read(const enumerator *e) {
 
 static weir_status plan_chunk(enumerator *e, weir_error *err) {
     cdc_work *state = &e->state;
-    cdc_chunk chunk = {.position = e->floor, .id = state->chunk_count, .unread = true};
+    cdc_chunk chunk = {.position = e->floor, .id = state->chunk_count, .table = table_to_plan(state), .unread = true};
+    e->splitter.table = &state->tables[chunk.table];
     const mysql_value *start = chunk.id ? state->chunks[chunk.id - 1].end : NULL;
+    if (!start) e->splitter.guesses_left = 0;
     WEIR_TRY(mysql_splitter_next(&e->splitter, start, &state->memory, &chunk.end, err));
     *ARENA_PUSH(&state->memory, state->chunks, state->chunk_count) = chunk;
     e->unread++;
@@ -121,7 +129,7 @@ static weir_status serve_readers(enumerator *e, weir_error *err) {
 static void report_progress(const enumerator *e) {
     uint32_t planned = e->state.chunk_count;
     uint64_t total = is_all_planned(e) ? planned : WEIR_MAX(e->expected_chunks, (uint64_t)planned + 1);
-    bool over = e->state.kind == CDC_STATE_LOG || !e->config.takes_snapshot;
+    bool over = !e->state.table_count;
     e->host->set_progress(e->host, over ? -1 : (double)(planned - e->unread) / (double)total);
 }
 
@@ -152,8 +160,40 @@ static void deal_repairs(enumerator *e) {
     free(suspects);
 }
 
+static weir_status fail_damaged(const enumerator *e, weir_error *err) {
+    weir_error_set(err, (weir_sql_pos){0}, "the saved state of \"%s\" does not hold one place in the log",
+                   e->context->table->name);
+    return binlog_hint_start_anew(err, "It cannot be resumed.");
+}
+
+/* The log split becomes the state again, with all its chunks read. Unless tables are added, it is handed over at once.
+ */
+static weir_status load(enumerator *e, const weir_restored_source *restored, cdc_table_size *size, weir_error *err) {
+    cdc_work *state = &e->state;
+    WEIR_TRY(cdc_work_unpack(restored->state, state, err));
+    if (restored->split_count != (state->kind == CDC_STATE_LOG)) return fail_damaged(e, err);
+    if (restored->split_count) {
+        cdc_work_free(state);
+        WEIR_TRY(cdc_work_unpack(restored->splits[0], state, err));
+    }
+    WEIR_TRY(cdc_origin_refit(&e->client, &e->scope, state, size, err));
+    state->kind = CDC_STATE_SNAPSHOT;
+    return WEIR_OK;
+}
+
+/* Only after a checkpoint with every chunk, or a change from the log could overtake the row of another reader's chunk
+ * on the way to the sink. */
+static void hand_over(enumerator *e) {
+    cdc_split_of_log(&e->readers[LOG_READER].owed, &e->state);
+    cdc_work_free(&e->state);
+    e->state = (cdc_work){.kind = CDC_STATE_LOG, .selection = ""};
+    e->assigned = e->saved.planned = e->durable.planned = 0;
+    report_progress(e);
+}
+
 static weir_status restore(enumerator *e, const weir_restored_source *restored, weir_error *err) {
     for (uint32_t i = 0; i < e->state.chunk_count; i++) {
+        e->state.chunks[i].id = i;
         e->unread += e->state.chunks[i].unread;
         e->floor = binlog_later_of(e->floor, e->state.chunks[i].position);
     }
@@ -162,34 +202,27 @@ static weir_status restore(enumerator *e, const weir_restored_source *restored, 
     e->assigned = e->saved.planned = e->durable.planned = e->state.chunk_count;
     for (uint32_t i = 0; i < restored->report_count; i++) WEIR_TRY(split_finished(e, restored->reports[i], err));
     deal_repairs(e);
-    if (restored->split_count != (e->state.kind == CDC_STATE_LOG)) {
-        weir_error_set(err, (weir_sql_pos){0}, "the saved state of table %s does not hold one place in the log",
-                       e->state.table.sql);
-        return binlog_hint_start_anew(err, "It cannot be resumed.");
-    }
-    if (restored->split_count)
-        weir_buffer_append(&e->readers[LOG_READER].owed, restored->splits[0].data, restored->splits[0].size);
+    if (restored->split_count && is_all_read(e)) hand_over(e);
     return WEIR_OK;
 }
 
-static uint32_t choose_chunk_rows(const cdc_config *config, cdc_table_size size) {
-    if (config->chunk_rows) return config->chunk_rows;
-    uint64_t rows = DEFAULT_CHUNK_BYTES / WEIR_MAX(size.row_bytes, 1);
-    return (uint32_t)WEIR_MIN(WEIR_MAX(rows, 1), MAX_DEFAULT_CHUNK_ROWS);
+/* A chunk is read in one go, so under a limit on the rate it holds a tenth of a second's rows at most. */
+static uint32_t choose_chunk_rows(const enumerator *e, cdc_table_size size) {
+    uint64_t rows = e->config.chunk_rows;
+    if (!rows) rows = WEIR_MIN(DEFAULT_CHUNK_BYTES / WEIR_MAX(size.row_bytes, 1), MAX_DEFAULT_CHUNK_ROWS);
+    if (e->config.rows_per_second) rows = WEIR_MIN(rows, e->config.rows_per_second / 10);
+    return (uint32_t)WEIR_MAX(rows, 1);
 }
 
 static weir_status start(enumerator *e, const weir_restored_source *restored, weir_error *err) {
-    cdc_table_size size;
+    cdc_table_size size = {0};
     WEIR_TRY(cdc_config_read(e->context, false, &e->config, err));
-    WEIR_TRY(restored ? cdc_origin_restore(&e->client, &e->config, restored->state, &e->state, &size, err)
-                      : cdc_origin_new(&e->client, &e->config, &e->state, &size, err));
+    e->scope = cdc_scope_open(&e->config, e->context->table);
+    WEIR_TRY(restored ? load(e, restored, &size, err) : cdc_origin_new(&e->client, &e->scope, &e->state, &size, err));
     e->floor = e->state.mark.done;
-    e->splitter = (mysql_splitter){&e->client, &e->state.table, choose_chunk_rows(&e->config, size), 0};
-    e->expected_chunks = size.rows / e->splitter.rows + 1;
-    if (restored)
-        WEIR_TRY(restore(e, restored, err));
-    else
-        e->assigned = e->saved.planned = e->durable.planned = e->state.chunk_count;
+    e->splitter = (mysql_splitter){.client = &e->client, .rows = choose_chunk_rows(e, size)};
+    e->expected_chunks = size.rows / e->splitter.rows + e->state.table_count;
+    if (restored) WEIR_TRY(restore(e, restored, err));
     WEIR_TRY(plan_chunks(e, 2 * e->context->parallelism, err));
     report_progress(e);
     demand_checkpoint_if_due(e);
@@ -201,6 +234,7 @@ static void close_enumerator(void *self) {
     for (uint32_t i = 0; i < e->context->parallelism; i++) weir_buffer_free(&e->readers[i].owed);
     free(e->readers);
     mysql_client_close(&e->client);
+    cdc_scope_close(&e->scope);
     cdc_work_free(&e->state);
     free(e);
 }
@@ -233,14 +267,6 @@ static weir_status snapshot(void *self, uint64_t checkpoint, weir_buffer *state,
     e->saved = (milestone){checkpoint, e->state.chunk_count, is_all_read(e)};
     e->demanded = false;
     return WEIR_OK;
-}
-
-/* Only now, or a change from the log could overtake the row of another reader's chunk on the way to the sink. */
-static void hand_over(enumerator *e) {
-    cdc_split_of_log(&e->readers[LOG_READER].owed, &e->state);
-    e->state.kind = CDC_STATE_LOG;
-    e->state.chunk_count = e->assigned = e->saved.planned = e->durable.planned = 0;
-    report_progress(e);
 }
 
 static weir_status checkpoint_complete(void *self, uint64_t checkpoint, weir_error *err) {

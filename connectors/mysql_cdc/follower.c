@@ -1,31 +1,23 @@
 #include "connectors/mysql_cdc/follower.h"
 
-#include <ctype.h>
-#include <xxhash.h>
+/* In MariaDB's GTID event. */
+enum { GTID_STANDALONE = 1, GTID_HAS_COMMIT_ID = 2, GTID_HAS_XID = 0xC0, GTID_ALTER_STARTS_OR_FAILS = 0x0A };
 
-#include "connectors/mysql/wire.h"
-#include "connectors/mysql_cdc/statement.h"
-
-enum { GTID_FLAGS_OFFSET = 12, GTID_STANDALONE = 1 };
-
-void binlog_follower_init(binlog_follower *follower, const mysql_table *table, weir_key needed, const char *log_name,
-                          binlog_mark mark) {
-    *follower = (binlog_follower){.mark = mark, .table = table, .log_name = log_name};
-    binlog_rows_init(&follower->rows, table, needed);
+void binlog_follower_init(binlog_follower *follower, binlog_mark *mark, cdc_roster *roster, const cdc_scope *scope) {
+    *follower = (binlog_follower){.mark = mark, .history = {.roster = roster, .scope = scope}};
     binlog_follower_restart(follower);
 }
 
 static void forget_transaction(binlog_follower *follower) {
-    follower->state = FOLLOWER_BETWEEN;
-    follower->mapped = follower->changed = false;
+    free(follower->transaction.savepoints);
+    follower->transaction = (binlog_transaction){0};
+    follower->maps.count = 0;
     binlog_hold_truncate(&follower->hold, 0);
-    free(follower->savepoints);
-    follower->savepoints = NULL;
-    follower->savepoint_count = 0;
 }
 
 void binlog_follower_free(binlog_follower *follower) {
     forget_transaction(follower);
+    binlog_maps_free(&follower->maps);
     binlog_hold_free(&follower->hold);
     binlog_rows_free(&follower->rows);
     weir_buffer_free(&follower->scratch);
@@ -33,25 +25,48 @@ void binlog_follower_free(binlog_follower *follower) {
 
 void binlog_follower_restart(binlog_follower *follower) {
     forget_transaction(follower);
-    follower->at = follower->mark.restart;
-    follower->file_created = follower->mark.file_created;
+    follower->at = follower->mark->restart;
+    follower->file_created = follower->mark->file_created;
     follower->checksums = true; /* as the stream asks for, until a file says otherwise */
+}
+
+static bool is_new(const binlog_follower *follower) {
+    return binlog_is_before(follower->mark->done, follower->at);
 }
 
 /* A stream cannot start beyond 4 GiB, so there the restart stays behind and `done` prevents repeats. */
 static void move_mark(binlog_follower *follower) {
-    binlog_mark *mark = &follower->mark;
+    binlog_mark *mark = follower->mark;
     mark->done = binlog_later_of(mark->done, follower->at);
     if (follower->at.offset > UINT32_MAX) return;
     mark->restart = follower->at;
     mark->file_created = follower->file_created;
 }
 
+static void end_transaction(binlog_follower *follower) {
+    const gtid_range *gtid = &follower->transaction.gtid;
+    if (gtid->last && follower->mark->has_gtids && is_new(follower)) gtid_set_add(&follower->mark->gtids, gtid);
+    forget_transaction(follower);
+    move_mark(follower);
+}
+
 static void commit(binlog_follower *follower) {
-    if (binlog_hold_size(&follower->hold))
-        follower->state = FOLLOWER_RELEASING;
-    else
-        forget_transaction(follower);
+    binlog_mark *mark = follower->mark;
+    const gtid_range *gtid = &follower->transaction.gtid;
+    if (!binlog_hold_size(&follower->hold)) {
+        end_transaction(follower);
+        return;
+    }
+    follower->transaction.state = FOLLOWER_RELEASING;
+    /* Another server may have committed in another order. */
+    if (mark->partial.count && !gtid_equal(mark->partial.ranges, gtid)) mark->changes_done = 0;
+    mark->partial.count = 0;
+    if (gtid->last) gtid_set_add(&mark->partial, gtid);
+}
+
+void binlog_follower_end_release(binlog_follower *follower) {
+    follower->mark->changes_done = follower->mark->partial.count = 0;
+    end_transaction(follower);
 }
 
 /* A transaction that is still open here was cut short by a crash, and the server rolled it back. */
@@ -59,7 +74,7 @@ static weir_status on_rotate(binlog_follower *follower, const binlog_event *even
     wire in = {.rest = event->body};
     binlog_position next = {.offset = wire_uint(&in, 8)};
     if (in.failed) return binlog_event_malformed("a change of file", err);
-    WEIR_TRY(binlog_file_number(in.rest, follower->log_name, &next.file, err));
+    WEIR_TRY(binlog_file_number(in.rest, follower->mark->log_name, &next.file, err));
     if (next.file != follower->at.file) follower->file_created = 0;
     follower->at = next;
     forget_transaction(follower);
@@ -72,50 +87,64 @@ static weir_status on_format(binlog_follower *follower, const binlog_event *even
         return binlog_hint_start_anew(err, "The server's log was reset, or this is another server.");
     }
     follower->file_created = event->timestamp;
+    follower->rows.writer = binlog_writer_of(event);
     return WEIR_OK;
+}
+
+/* A job that starts at the head of a file learns from this what came before. */
+static weir_status on_earlier_gtids(binlog_follower *follower, const binlog_event *event, weir_error *err) {
+    binlog_mark *mark = follower->mark;
+    wire in = {.rest = event->body};
+    if (mark->has_gtids && !mark->gtids.count)
+        (event->type == BINLOG_GTID_LIST ? gtid_list_decode : gtid_set_decode)(&mark->gtids, &in);
+    return in.failed ? binlog_event_malformed("the GTIDs at the head of a file", err) : WEIR_OK;
+}
+
+static void read_mariadb_gtid(binlog_transaction *transaction, const binlog_event *event, wire *in) {
+    transaction->gtid = (gtid_range){.of_mariadb = true, .server = event->server_id, .last = wire_uint(in, 8)};
+    transaction->gtid.domain = (uint32_t)wire_uint(in, 4);
+    uint64_t flags = wire_uint(in, 1);
+    if (!(flags & GTID_STANDALONE)) transaction->state = FOLLOWER_IN_TRANSACTION;
+    wire extra = *in;
+    if (flags & GTID_HAS_COMMIT_ID) wire_bytes(&extra, 8);
+    transaction->is_tentative = !(flags & GTID_HAS_XID) && wire_uint(&extra, 1) & GTID_ALTER_STARTS_OR_FAILS;
 }
 
 static weir_status on_gtid(binlog_follower *follower, const binlog_event *event, weir_error *err) {
-    if (event->body.size <= GTID_FLAGS_OFFSET || follower->changed)
-        return binlog_event_malformed("the start of a transaction", err);
+    wire in = {.rest = event->body, .failed = follower->transaction.changed};
     forget_transaction(follower);
-    bool standalone = event->body.data[GTID_FLAGS_OFFSET] & GTID_STANDALONE;
-    follower->state = standalone ? FOLLOWER_IN_STATEMENT : FOLLOWER_IN_TRANSACTION;
+    follower->transaction.state = FOLLOWER_IN_STATEMENT;
     follower->event_time = event->timestamp;
-    return WEIR_OK;
+    if (event->type == BINLOG_MARIADB_GTID)
+        read_mariadb_gtid(&follower->transaction, event, &in);
+    else if (event->type == BINLOG_ANONYMOUS_GTID)
+        follower->mark->has_gtids = false;
+    else
+        follower->transaction.gtid = gtid_decode(&in, event->type == BINLOG_TAGGED_GTID);
+    return in.failed ? binlog_event_malformed("the start of a transaction", err) : WEIR_OK;
 }
 
-static weir_status hold(binlog_follower *follower, const binlog_event *event, weir_bytes body, weir_error *err) {
-    if (follower->state != FOLLOWER_IN_TRANSACTION) return binlog_event_malformed("rows outside a transaction", err);
-    return binlog_hold_add(&follower->hold, (binlog_held_event){event->type, follower->at.offset, body}, err);
-}
-
-static weir_status on_table_map(binlog_follower *follower, const binlog_event *event, weir_error *err) {
-    const mysql_table *table = follower->table;
-    binlog_table_map map;
-    WEIR_TRY(binlog_table_map_parse(event->body, &map, err));
-    if (!mysql_names_equal(map.name, table->name, table->folds_case) ||
-        !mysql_names_equal(map.database, table->database, table->folds_case)) {
-        if (map.id == follower->table_id) follower->mapped = false;
-        return WEIR_OK;
-    }
-    follower->mapped = true;
-    follower->table_id = map.id;
-    return hold(follower, event, map.columns, err);
-}
-
+/* Each table's rows are held behind its map, so that they can be released one event at a time. */
 static weir_status on_rows(binlog_follower *follower, const binlog_event *event, weir_error *err) {
+    binlog_transaction *transaction = &follower->transaction;
     wire in = {.rest = event->body};
-    uint64_t table_id = wire_uint(&in, BINLOG_TABLE_ID_BYTES);
+    const binlog_kept_map *map = binlog_maps_find(&follower->maps, wire_uint(&in, BINLOG_TABLE_ID_BYTES));
     if (in.failed) return binlog_event_malformed("a row event", err);
-    if (!follower->mapped || table_id != follower->table_id) return WEIR_OK;
-    follower->changed = true;
-    return binlog_is_before(follower->mark.done, follower->at) ? hold(follower, event, event->body, err) : WEIR_OK;
+    if (!map || !is_new(follower)) return WEIR_OK;
+    if (transaction->state != FOLLOWER_IN_TRANSACTION) return binlog_event_malformed("rows outside a transaction", err);
+    transaction->changed = true;
+    if (!transaction->has_held_map || transaction->held_id != map->id)
+        WEIR_TRY(binlog_hold_add(&follower->hold,
+                                 (binlog_held_event){BINLOG_TABLE_MAP, 0, weir_buffer_view(&map->body)}, err));
+    transaction->has_held_map = true;
+    transaction->held_id = map->id;
+    return binlog_hold_add(&follower->hold, (binlog_held_event){event->type, event->timestamp, event->body}, err);
 }
 
-static weir_status on_xa_prepare(binlog_follower *follower, weir_error *err) {
-    if (!follower->changed) {
-        forget_transaction(follower);
+static weir_status on_xa_prepare(binlog_follower *follower, const binlog_event *event, weir_error *err) {
+    bool is_one_phase = event->body.size && event->body.data[0];
+    if (is_one_phase || !follower->transaction.changed) {
+        commit(follower);
         return WEIR_OK;
     }
     weir_error_set(err, (weir_sql_pos){0},
@@ -123,56 +152,53 @@ static weir_status on_xa_prepare(binlog_follower *follower, weir_error *err) {
     return binlog_hint_start_anew(err, "Write to the table in ordinary transactions.");
 }
 
-static uint64_t hash_savepoint(sql_name *name) {
-    for (size_t i = 0; i < name->size; i++) name->data[i] = (uint8_t)tolower(name->data[i]);
-    return XXH3_64bits(name->data, name->size);
-}
-
-static void set_savepoint(binlog_follower *follower, uint64_t name_hash) {
-    size_t count = follower->savepoint_count;
-    binlog_savepoint *savepoint = count && follower->savepoints[count - 1].name_hash == name_hash
-                                      ? &follower->savepoints[count - 1]
-                                      : WEIR_PUSH(follower->savepoints, follower->savepoint_count);
-    *savepoint = (binlog_savepoint){name_hash, binlog_hold_size(&follower->hold)};
+static void set_savepoint(binlog_transaction *transaction, binlog_savepoint savepoint) {
+    size_t count = transaction->savepoint_count;
+    if (count && transaction->savepoints[count - 1].name_hash == savepoint.name_hash)
+        transaction->savepoints[count - 1] = savepoint;
+    else
+        *WEIR_PUSH(transaction->savepoints, transaction->savepoint_count) = savepoint;
 }
 
 static weir_status roll_back_to(binlog_follower *follower, uint64_t name_hash, weir_error *err) {
-    for (size_t count = follower->savepoint_count; count; count--) {
-        if (follower->savepoints[count - 1].name_hash != name_hash) continue;
-        binlog_hold_truncate(&follower->hold, follower->savepoints[count - 1].held_size);
-        follower->savepoint_count = count;
+    binlog_transaction *transaction = &follower->transaction;
+    transaction->has_held_map = false;
+    for (size_t count = transaction->savepoint_count; count; count--) {
+        if (transaction->savepoints[count - 1].name_hash != name_hash) continue;
+        binlog_hold_truncate(&follower->hold, transaction->savepoints[count - 1].held_size);
+        transaction->savepoint_count = count;
         return WEIR_OK;
     }
-    return follower->changed ? binlog_event_malformed("a rollback to a savepoint that the log lacks", err) : WEIR_OK;
+    return transaction->changed ? binlog_event_malformed("a rollback to a savepoint that the log lacks", err) : WEIR_OK;
 }
 
-static weir_status refuse(const binlog_statement *statement, const char *what, const char *hint, weir_error *err) {
-    weir_bytes excerpt = binlog_statement_excerpt(statement);
-    weir_error_set(err, (weir_sql_pos){0}, "%s: %.*s", what, (int)excerpt.size, (const char *)excerpt.data);
-    return binlog_hint_start_anew(err, hint);
+static weir_status on_other_statement(binlog_follower *follower, const binlog_statement *statement, weir_error *err) {
+    binlog_transaction *transaction = &follower->transaction;
+    if (is_new(follower) && !transaction->is_tentative) {
+        binlog_maps_forget_lookups(&follower->maps);
+        WEIR_TRY(cdc_history_apply(&follower->history, statement, follower->at, err));
+    }
+    if (transaction->state != FOLLOWER_IN_TRANSACTION)
+        end_transaction(follower);
+    else if (!transaction->changed) /* CREATE TABLE ... SELECT, which the roster now has behind it */
+        follower->mark->done = binlog_later_of(follower->mark->done, follower->at);
+    return WEIR_OK;
 }
 
 static weir_status on_statement(binlog_follower *follower, const binlog_event *event, weir_error *err) {
     binlog_statement statement;
-    sql_name savepoint;
-    WEIR_TRY(binlog_statement_parse(event, &follower->scratch, &statement, err));
-    switch (binlog_statement_judge(&statement, follower->table, &savepoint)) {
-    case STATEMENT_HARMLESS: break;
+    uint64_t savepoint;
+    WEIR_TRY(binlog_statement_parse(event, follower->rows.writer, &follower->scratch, &statement, err));
+    switch (binlog_statement_classify(&statement, &savepoint)) {
+    case STATEMENT_BEGIN: follower->transaction.state = FOLLOWER_IN_TRANSACTION; break;
     case STATEMENT_COMMIT: commit(follower); break;
-    case STATEMENT_ROLLBACK: forget_transaction(follower); break;
-    case STATEMENT_SAVEPOINT: set_savepoint(follower, hash_savepoint(&savepoint)); break;
-    case STATEMENT_ROLLBACK_TO: return roll_back_to(follower, hash_savepoint(&savepoint), err);
-    case STATEMENT_WRITES_ELSEWHERE: follower->saw_opaque_write = true; break;
-    case STATEMENT_WRITES:
-        return refuse(&statement, "a write was logged as a statement, without its rows",
-                      "Keep binlog_format = ROW in every session that writes the table.", err);
-    case STATEMENT_REMOVES:
-        return refuse(&statement, "the table was emptied, dropped or renamed", "The log has no rows for that.", err);
-    case STATEMENT_ALTERS:
-        return refuse(&statement, "the table was altered in a way that cannot be followed",
-                      "Make the declaration fit the new table.", err);
+    case STATEMENT_ROLLBACK: end_transaction(follower); break;
+    case STATEMENT_SAVEPOINT:
+        set_savepoint(&follower->transaction, (binlog_savepoint){savepoint, binlog_hold_size(&follower->hold)});
+        break;
+    case STATEMENT_ROLLBACK_TO: return roll_back_to(follower, savepoint, err);
+    case STATEMENT_OTHER: return on_other_statement(follower, &statement, err);
     }
-    if (follower->state == FOLLOWER_IN_STATEMENT) forget_transaction(follower);
     return WEIR_OK;
 }
 
@@ -180,7 +206,10 @@ static weir_status on_other(const binlog_event *event, weir_error *err) {
     switch (event->type) {
     case BINLOG_STOP:
     case BINLOG_CHECKPOINT:
-    case BINLOG_GTID_LIST:
+    case BINLOG_IGNORABLE:
+    case BINLOG_ROWS_QUERY:
+    case BINLOG_TRANSACTION_CONTEXT:
+    case BINLOG_VIEW_CHANGE:
     case BINLOG_START_ENCRYPTION:
     case BINLOG_ANNOTATE_ROWS:
     /* These only lead up to a statement, which is judged when it comes. */
@@ -201,14 +230,23 @@ static weir_status on_other(const binlog_event *event, weir_error *err) {
     }
 }
 
-static weir_status on_event(binlog_follower *follower, const binlog_event *event, weir_error *err) {
+static weir_status on_event(void *self, const binlog_event *event, weir_error *err) {
+    binlog_follower *follower = self;
+    if (binlog_follower_has_changes(follower)) return binlog_event_malformed("an event behind a commit", err);
     switch (event->type) {
     case BINLOG_ROTATE: return on_rotate(follower, event, err);
     case BINLOG_FORMAT: return on_format(follower, event, err);
+    case BINLOG_GTID_LIST:
+    case BINLOG_PREVIOUS_GTIDS: return on_earlier_gtids(follower, event, err);
+    case BINLOG_GTID:
+    case BINLOG_TAGGED_GTID:
+    case BINLOG_ANONYMOUS_GTID:
     case BINLOG_MARIADB_GTID: return on_gtid(follower, event, err);
-    case BINLOG_TABLE_MAP: return on_table_map(follower, event, err);
+    case BINLOG_TABLE_MAP:
+        follower->transaction.has_held_map = false;
+        return follower->skips_rows ? WEIR_OK : binlog_maps_add(&follower->maps, &follower->history, event->body, err);
     case BINLOG_XID: commit(follower); return WEIR_OK;
-    case BINLOG_XA_PREPARE: return on_xa_prepare(follower, err);
+    case BINLOG_XA_PREPARE: return on_xa_prepare(follower, event, err);
     case BINLOG_QUERY:
     case BINLOG_QUERY_COMPRESSED:
     case BINLOG_EXECUTE_LOAD: return on_statement(follower, event, err);
@@ -219,7 +257,7 @@ static weir_status on_event(binlog_follower *follower, const binlog_event *event
 static weir_status take_event(binlog_follower *follower, weir_bytes raw_event, weir_error *err) {
     binlog_event event;
     WEIR_TRY(binlog_event_parse(raw_event, &follower->checksums, &event, err));
-    if (event.type == BINLOG_HEARTBEAT) {
+    if (event.type == BINLOG_HEARTBEAT || event.type == BINLOG_HEARTBEAT_V2) {
         follower->event_time = 0;
         return WEIR_OK;
     }
@@ -227,39 +265,31 @@ static weir_status take_event(binlog_follower *follower, weir_bytes raw_event, w
      * The events that head a file are sent again, with their own offsets or none, when a stream starts inside it. */
     bool heads_file =
         event.type == BINLOG_ROTATE || event.type == BINLOG_FORMAT || event.type == BINLOG_START_ENCRYPTION;
-    if (!heads_file && (event.end || follower->state != FOLLOWER_BETWEEN))
+    if (!heads_file && (event.end || follower->transaction.state != FOLLOWER_BETWEEN))
         follower->at.offset += (uint32_t)(event.end - (uint32_t)follower->at.offset);
-    WEIR_TRY(on_event(follower, &event, err));
-    if (follower->state == FOLLOWER_BETWEEN) move_mark(follower);
+    WEIR_TRY(event.type == BINLOG_PAYLOAD ? binlog_event_unpack_payload(event.body, on_event, follower, err)
+                                          : on_event(follower, &event, err));
+    if (follower->transaction.state == FOLLOWER_BETWEEN) move_mark(follower);
     return WEIR_OK;
 }
 
-static weir_status locate_failure(const binlog_follower *follower, binlog_position position, weir_status status,
-                                  weir_error *err) {
-    if (status == WEIR_INVALID)
-        weir_error_prefix(err, "cannot follow table %s at %s", follower->table->sql,
-                          binlog_position_text(follower->log_name, position).text);
+weir_status binlog_follower_locate(const binlog_follower *follower, const char *table, binlog_position position,
+                                   weir_status status, weir_error *err) {
+    if (status != WEIR_INVALID) return status;
+    const cdc_roster *roster = follower->history.roster;
+    binlog_text place = binlog_position_text(follower->mark->log_name, position);
+    if (!table && roster->count == 1) table = roster->entries[0]->table.sql;
+    if (table)
+        weir_error_prefix(err, "cannot follow table %s at %s", table, place.text);
+    else
+        weir_error_prefix(err, "cannot follow the tables of \"%s\" at %s", follower->history.scope->declared->name,
+                          place.text);
     return status;
 }
 
 weir_status binlog_follower_feed(binlog_follower *follower, weir_bytes raw_event, weir_error *err) {
     binlog_position start = follower->at;
-    return locate_failure(follower, start, take_event(follower, raw_event, err), err);
-}
-
-weir_status binlog_follower_release(binlog_follower *follower, binlog_listener listener, size_t *bytes,
-                                    weir_error *err) {
-    binlog_held_event event;
-    WEIR_TRY(binlog_hold_take(&follower->hold, &event, err));
-    *bytes += event.body.size;
-    binlog_position end = {follower->at.file, event.end};
-    weir_status status = event.type == BINLOG_TABLE_MAP
-                             ? binlog_layout_read(&follower->rows.layout, follower->table, event.body, err)
-                             : binlog_rows_decode(&follower->rows, event.type, event.body, end, listener, err);
-    WEIR_TRY(locate_failure(follower, end, status, err));
-    follower->mark.done = binlog_later_of(follower->mark.done, end);
-    if (binlog_hold_size(&follower->hold)) return WEIR_OK;
-    forget_transaction(follower);
-    move_mark(follower);
-    return WEIR_OK;
+    weir_status status = take_event(follower, raw_event, err);
+    return binlog_follower_locate(follower, *follower->history.subject ? follower->history.subject : NULL, start,
+                                  status, err);
 }

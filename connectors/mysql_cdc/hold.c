@@ -7,8 +7,7 @@
 enum { MAX_TAIL_BYTES = 1 << 20 };
 
 typedef struct {
-    uint64_t end;
-    uint32_t type, size;
+    uint32_t timestamp, type, size;
 } held_header;
 
 /* Not /tmp, which is often memory. */
@@ -45,7 +44,7 @@ static weir_status spill(binlog_hold *hold, weir_error *err) {
 
 weir_status binlog_hold_add(binlog_hold *hold, binlog_held_event event, weir_error *err) {
     if (hold->tail.size >= MAX_TAIL_BYTES) WEIR_TRY(spill(hold, err));
-    held_header header = {event.end, event.type, (uint32_t)event.body.size};
+    held_header header = {event.timestamp, event.type, (uint32_t)event.body.size};
     weir_buffer_append(&hold->tail, &header, sizeof header);
     weir_buffer_append(&hold->tail, event.body.data, event.body.size);
     return WEIR_OK;
@@ -78,7 +77,7 @@ weir_status binlog_hold_take(binlog_hold *hold, binlog_held_event *event, weir_e
     WEIR_TRY(take_bytes(hold, sizeof header, &event->body, err));
     memcpy(&header, event->body.data, sizeof header);
     event->type = (binlog_event_type)header.type;
-    event->end = header.end;
+    event->timestamp = header.timestamp;
     WEIR_TRY(take_bytes(hold, header.size, &event->body, err));
     if (hold->taken == binlog_hold_size(hold)) binlog_hold_truncate(hold, 0);
     return WEIR_OK;

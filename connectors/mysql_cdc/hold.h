@@ -9,7 +9,7 @@
 
 typedef struct {
     binlog_event_type type;
-    uint64_t end; /* its offset in the log */
+    uint32_t timestamp;
     weir_bytes body;
 } binlog_held_event;
 

@@ -3,8 +3,9 @@
 #include "connectors/mysql/wire.h"
 #include "connectors/mysql_cdc/event.h"
 #include "connectors/mysql_cdc/position.h"
+#include "connectors/mysql_cdc/stored.h"
 
-enum { TYPE_BLOB_COMPRESSED = 140, TYPE_VARCHAR_COMPRESSED = 141, MAX_DECIMAL_DIGITS = 65, MAX_FRACTION_DIGITS = 6 };
+enum { TYPE_BLOB_COMPRESSED = 140, TYPE_VARCHAR_COMPRESSED = 141, TYPE_VECTOR = 242, MAX_FRACTION_DIGITS = 6 };
 
 weir_status binlog_table_map_parse(weir_bytes body, binlog_table_map *map, weir_error *err) {
     wire in = {.rest = body};
@@ -26,11 +27,15 @@ static binlog_field counted(enum enum_field_types type, uint64_t length_bytes) {
     return (binlog_field){.type = type, .size = (uint32_t)length_bytes, .counted = true};
 }
 
+static binlog_field compressed(binlog_field field) {
+    field.compressed = true;
+    return field;
+}
+
 static binlog_field read_decimal(wire *metadata) {
     binlog_field field = {.type = MYSQL_TYPE_NEWDECIMAL, .digits = (uint8_t)wire_uint(metadata, 1)};
     field.fraction = (uint8_t)wire_uint(metadata, 1);
-    if (field.digits <= MAX_DECIMAL_DIGITS && field.fraction <= field.digits)
-        field.size = binlog_decimal_size(field.digits - field.fraction) + binlog_decimal_size(field.fraction);
+    field.size = stored_decimal_size(field.digits, field.fraction);
     return field;
 }
 
@@ -89,18 +94,21 @@ static binlog_field read_field(uint8_t code, wire *metadata, const mysql_column 
     case MYSQL_TYPE_DATETIME: return old_time(type, column);
     case MYSQL_TYPE_BIT: return read_bits(metadata);
     case MYSQL_TYPE_STRING: return read_string(metadata);
-    case MYSQL_TYPE_VARCHAR:
-    case TYPE_VARCHAR_COMPRESSED: return counted(type, wire_uint(metadata, 2) > UINT8_MAX ? 2 : 1);
+    case MYSQL_TYPE_VARCHAR: return counted(type, wire_uint(metadata, 2) > UINT8_MAX ? 2 : 1);
     case MYSQL_TYPE_BLOB:
     case MYSQL_TYPE_GEOMETRY:
-    case MYSQL_TYPE_JSON:
-    case TYPE_BLOB_COMPRESSED: return read_blob(metadata, type);
+    case MYSQL_TYPE_JSON: return read_blob(metadata, type);
+    case TYPE_VECTOR: return read_blob(metadata, MYSQL_TYPE_BLOB);
+    case TYPE_VARCHAR_COMPRESSED: return compressed(read_field(MYSQL_TYPE_VARCHAR, metadata, column));
+    case TYPE_BLOB_COMPRESSED: return compressed(read_field(MYSQL_TYPE_BLOB, metadata, column));
     default: return fixed(type, 0);
     }
 }
 
 static bool matches(binlog_field field, const mysql_column *column) {
     if (column->kind == MYSQL_KIND_OTHER) return true;
+    /* Unless it is strict, the server makes a TEXT of a VARCHAR that is too long. */
+    if (field.type == MYSQL_TYPE_BLOB && column->storage == MYSQL_TYPE_VARCHAR) return column->length > UINT16_MAX / 4;
     if (field.type != column->storage) return false;
     switch (column->kind) {
     case MYSQL_KIND_DECIMAL: return field.digits == column->length && field.fraction == column->scale;
@@ -112,9 +120,12 @@ static bool matches(binlog_field field, const mysql_column *column) {
 }
 
 static weir_status fail_mismatch(const mysql_column *column, weir_error *err) {
-    weir_error_set(err, (weir_sql_pos){0}, "the logged rows have no column of type %s where \"%s\" should be",
-                   column->type, column->name);
-    return binlog_hint_start_anew(err, "The table was altered since the job started.");
+    if (column)
+        weir_error_set(err, (weir_sql_pos){0}, "the logged rows have no column of type %s where \"%s\" should be",
+                       column->type, column->name);
+    else
+        weir_error_set(err, (weir_sql_pos){0}, "the logged rows have more columns than the table is known to have");
+    return binlog_hint_start_anew(err, "The table was altered in a way that the log does not show.");
 }
 
 weir_status binlog_layout_read(binlog_layout *layout, const mysql_table *table, weir_bytes columns, weir_error *err) {
@@ -131,7 +142,8 @@ weir_status binlog_layout_read(binlog_layout *layout, const mysql_table *table, 
         if (!layout->fields[i].size)
             return weir_fail(err, WEIR_INVALID, "cannot decode column %zu, whose type in the log is %u", i + 1,
                              types.data[i]);
-        if (column && !matches(layout->fields[i], column)) return fail_mismatch(column, err);
+        if (column ? !matches(layout->fields[i], column) : types.data[i] != MYSQL_TYPE_LONGLONG)
+            return fail_mismatch(column, err);
     }
     if (metadata.failed || metadata.rest.size) return binlog_event_malformed("a table map", err);
     layout->count = (uint32_t)types.size;

@@ -8,13 +8,12 @@
 typedef struct {
     enum enum_field_types type;
     uint32_t size; /* in bytes: of the value or, if `counted`, of the length before it */
-    bool counted;
+    bool counted, compressed;
     uint8_t digits;   /* of a DECIMAL */
     uint8_t fraction; /* the digits of it, in a DECIMAL or a time */
 } binlog_field;
 
-/* Owns its fields; {0} is valid. There may be more than the definition has columns: hidden ones, or ones added since.
- */
+/* Owns its fields; {0} is valid. After the definition's columns may come the hashes that MariaDB hides. */
 typedef struct {
     binlog_field *fields;
     uint32_t count;
@@ -27,13 +26,8 @@ typedef struct {
 } binlog_table_map;
 
 weir_status binlog_table_map_parse(weir_bytes body, binlog_table_map *map, weir_error *err);
-/* Fails if the map's columns do not begin with the table's. */
+/* Fails if the map's columns are not the table's. */
 weir_status binlog_layout_read(binlog_layout *layout, const mysql_table *table, weir_bytes columns, weir_error *err);
 void binlog_layout_free(binlog_layout *layout);
-
-/* DECIMAL stores each nine digits in four bytes, and the rest in as few as hold them. */
-static inline uint32_t binlog_decimal_size(uint32_t digits) {
-    return digits / 9 * 4 + (digits % 9 + 1) / 2;
-}
 
 #endif

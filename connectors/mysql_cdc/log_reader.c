@@ -10,7 +10,6 @@ struct cdc_log_reader {
     cdc_work split;
     binlog_stream stream;
     cdc_sieve sieve;
-    binlog_position last_chunk; /* every change after this one counts */
     int64_t heard_ms;
     bool is_current; /* the last event was a heartbeat, or less than a second old */
     bool warned;
@@ -27,11 +26,10 @@ cdc_log_reader *cdc_log_reader_new(cdc_output *output, cdc_work *split) {
     reader->output = output;
     reader->split = *split;
     *split = (cdc_work){0};
-    for (uint32_t i = 0; i < reader->split.chunk_count; i++)
-        reader->last_chunk = binlog_later_of(reader->last_chunk, reader->split.chunks[i].position);
     cdc_sieve_init(&reader->sieve, output, &reader->split);
-    binlog_stream_init(&reader->stream, output->context, &output->config.endpoint, &reader->split,
-                       output->binding.needed, draw_server_id(&output->config));
+    binlog_stream_init(&reader->stream, output->context, &output->scope, &reader->split.mark, &reader->split.roster);
+    reader->stream.server_id = draw_server_id(&output->config);
+    reader->stream.may_move = !reader->split.chunk_count && !cdc_roster_known_from(&reader->split.roster).file;
     return reader;
 }
 
@@ -47,32 +45,36 @@ const cdc_work *cdc_log_reader_split(const cdc_log_reader *reader) {
     return &reader->split;
 }
 
-static weir_status take_change(void *self, const binlog_change *change, weir_error *err) {
-    cdc_log_reader *reader = self;
-    if (!binlog_is_before(reader->last_chunk, change->position)) return cdc_sieve_add(&reader->sieve, change, err);
-    WEIR_TRY(cdc_sieve_flush(&reader->sieve, err));
-    return cdc_output_change(reader->output, change->before, change->after, err);
+/* Once the log has passed them, positions in this server's files need no longer be kept. */
+static void forget_passed_positions(cdc_log_reader *reader) {
+    cdc_work *split = &reader->split;
+    if (split->chunk_count && !binlog_is_before(split->mark.done, reader->sieve.last_chunk)) {
+        split->chunk_count = split->table_count = 0;
+        cdc_sieve_free(&reader->sieve);
+        cdc_sieve_init(&reader->sieve, reader->output, split);
+    }
+    if (!split->chunk_count) mysql_client_close(&reader->output->client);
+    for (uint32_t i = 0; i < split->roster.count && !reader->stream.may_move; i++) {
+        cdc_entry *entry = split->roster.entries[i];
+        if (!binlog_is_before(split->mark.done, entry->known_from)) entry->known_from = (binlog_position){0};
+    }
 }
 
 static void note_progress(cdc_log_reader *reader) {
     const binlog_follower *follower = &reader->stream.follower;
     cdc_output *output = reader->output;
     reader->heard_ms = weir_clock_ms();
-    reader->split.mark = follower->mark;
-    if (!binlog_is_before(follower->mark.done, reader->last_chunk)) {
-        reader->split.chunk_count = 0;
-        mysql_client_close(&output->client);
-    }
+    forget_passed_positions(reader);
     /* The log has whole seconds, so count from the end of that second. */
     int64_t lag_ms = follower->event_time ? weir_wall_clock_ms() - ((int64_t)follower->event_time + 1) * 1000 : 0;
     reader->is_current = lag_ms <= 0 && !reader->split.chunk_count;
     output->host->set_lag(output->host, WEIR_MAX(lag_ms, 0));
-    if (follower->saw_opaque_write && !reader->warned)
+    if (follower->history.saw_opaque_write && !reader->warned)
         weir_warn(output->context,
-                  "a session writes other tables with a binlog_format other than ROW: if that reaches table %s "
+                  "a session writes other tables with a binlog_format other than ROW: if that reaches \"%s\" "
                   "through a view, a trigger or a function, the job misses it",
-                  reader->split.table.sql);
-    reader->warned = follower->saw_opaque_write;
+                  output->context->table->name);
+    reader->warned = follower->history.saw_opaque_write;
 }
 
 static weir_status go_idle(const cdc_log_reader *reader, weir_poll *result, weir_error *err) {
@@ -89,7 +91,7 @@ static weir_status go_idle(const cdc_log_reader *reader, weir_poll *result, weir
 weir_status cdc_log_reader_poll(cdc_log_reader *reader, weir_poll *result, weir_error *err) {
     size_t bytes = 0;
     while (bytes < BINLOG_STRETCH_BYTES && binlog_stream_is_ready(&reader->stream))
-        WEIR_TRY(binlog_stream_step(&reader->stream, (binlog_listener){take_change, reader}, &bytes, err));
+        WEIR_TRY(binlog_stream_step(&reader->stream, cdc_sieve_listener(&reader->sieve), &bytes, err));
     WEIR_TRY(cdc_sieve_flush(&reader->sieve, err));
     WEIR_TRY(cdc_output_flush(reader->output, err));
     if (bytes) note_progress(reader);

@@ -3,12 +3,16 @@
 #define CONNECTORS_MYSQL_CDC_ORIGIN_H
 
 #include "connectors/mysql_cdc/inspect.h"
+#include "connectors/mysql_cdc/work.h"
 
-/* The state must be freed even if these fail. */
-weir_status cdc_origin_new(mysql_client *client, const cdc_config *config, cdc_work *state, cdc_table_size *size,
+/* The present place in the log, with the definitions there. The state must be freed even if these fail. */
+weir_status cdc_origin_present(mysql_client *client, const cdc_scope *scope, cdc_work *state, cdc_table_size *size,
+                               weir_error *err);
+weir_status cdc_origin_new(mysql_client *client, const cdc_scope *scope, cdc_work *state, cdc_table_size *size,
                            weir_error *err);
-/* Refuses a state that does not fit the options and the declared key. */
-weir_status cdc_origin_restore(mysql_client *client, const cdc_config *config, weir_bytes saved, cdc_work *state,
-                               cdc_table_size *size, weir_error *err);
+/* Refuses a state or a log split that does not fit the options and the declared key. If the options say so, it drops
+ * the tables that no longer match, and adds new ones to the snapshot. */
+weir_status cdc_origin_refit(mysql_client *client, const cdc_scope *scope, cdc_work *saved, cdc_table_size *size,
+                             weir_error *err);
 
 #endif

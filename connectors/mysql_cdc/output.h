@@ -3,22 +3,41 @@
 #ifndef CONNECTORS_MYSQL_CDC_OUTPUT_H
 #define CONNECTORS_MYSQL_CDC_OUTPUT_H
 
-#include "connectors/mysql/binding.h"
-#include "connectors/mysql_cdc/config.h"
+#include "connectors/mysql_cdc/follower.h"
 #include "weir/source.h"
 
+/* The METADATA columns that the source has. */
+extern const weir_field cdc_metadata[];
+
+/* The binding for one definition of one table. */
+typedef struct cdc_bound cdc_bound;
+
+/* Must not move once it is open. */
 typedef struct {
     const weir_context *context;
     weir_reader_host *host;
     cdc_config config;
+    cdc_scope scope;
     mysql_client client;
-    mysql_binding binding;
     weir_batch batch;
+    struct cdc_metadata_column {
+        uint32_t field, key;
+    } * metadata;
+    uint32_t metadata_count;
+    cdc_bound **bound;
+    size_t bound_count;
+    mysql_binding *binding; /* that the rows come in */
+    uint32_t timestamp;     /* of their change, in seconds since 1970; 0 in the snapshot */
 } cdc_output;
+
+weir_status cdc_output_open(cdc_output *output, const weir_context *context, weir_reader_host *host, weir_error *err);
+void cdc_output_close(cdc_output *output);
+/* The binding lasts as long as the output. */
+weir_status cdc_output_bind(cdc_output *output, const cdc_entry *entry, mysql_binding **binding, weir_error *err);
 
 /* These emit the batch when it is full. A change may lack either row, or both. */
 weir_status cdc_output_row(cdc_output *output, const mysql_value *row, weir_row_kind kind, weir_error *err);
-weir_status cdc_output_change(cdc_output *output, const mysql_value *before, const mysql_value *after, weir_error *err);
+weir_status cdc_output_change(cdc_output *output, binlog_row_pair change, weir_error *err);
 weir_status cdc_output_repair(cdc_output *output, const mysql_value *row, weir_error *err);
 weir_status cdc_output_flush(cdc_output *output, weir_error *err);
 

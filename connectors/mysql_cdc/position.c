@@ -53,3 +53,61 @@ binlog_position binlog_position_unpack(unpacker *in) {
     position.offset = unpack_uint(in);
     return position;
 }
+
+static void pack_gtids(weir_buffer *out, const gtid_set *set) {
+    weir_buffer text = {0};
+    gtid_set_format(&text, set);
+    pack_bytes(out, weir_buffer_view(&text));
+    weir_buffer_free(&text);
+}
+
+static void unpack_gtids(unpacker *in, gtid_set *set) {
+    arena scratch = {0};
+    if (!gtid_set_parse(set, unpack_text(in, &scratch))) in->failed = true;
+    arena_release(&scratch);
+}
+
+void binlog_mark_pack(weir_buffer *out, const binlog_mark *mark) {
+    pack_text(out, mark->server);
+    pack_text(out, mark->log_name);
+    binlog_position_pack(out, mark->restart);
+    binlog_position_pack(out, mark->done);
+    pack_uint(out, mark->file_created);
+    pack_uint(out, mark->changes_done);
+    pack_gtids(out, &mark->partial);
+    pack_uint(out, mark->has_gtids);
+    pack_gtids(out, &mark->gtids);
+}
+
+void binlog_mark_unpack(unpacker *in, binlog_mark *mark) {
+    unpack_text_into(in, mark->server, sizeof mark->server);
+    unpack_text_into(in, mark->log_name, sizeof mark->log_name);
+    mark->restart = binlog_position_unpack(in);
+    mark->done = binlog_position_unpack(in);
+    mark->file_created = unpack_u32(in);
+    mark->changes_done = unpack_uint(in);
+    unpack_gtids(in, &mark->partial);
+    mark->has_gtids = unpack_bool(in);
+    unpack_gtids(in, &mark->gtids);
+}
+
+void binlog_mark_free(binlog_mark *mark) {
+    gtid_set_free(&mark->partial);
+    gtid_set_free(&mark->gtids);
+}
+
+binlog_mark binlog_mark_copy(const binlog_mark *mark) {
+    weir_buffer packed = {0};
+    binlog_mark copy = {0};
+    binlog_mark_pack(&packed, mark);
+    binlog_mark_unpack(&(unpacker){.input = weir_buffer_view(&packed)}, &copy);
+    weir_buffer_free(&packed);
+    return copy;
+}
+
+binlog_mark binlog_mark_at(const binlog_mark *other, binlog_position position) {
+    binlog_mark mark = {.restart = position, .done = position};
+    memcpy(mark.server, other->server, sizeof mark.server);
+    memcpy(mark.log_name, other->log_name, sizeof mark.log_name);
+    return mark;
+}

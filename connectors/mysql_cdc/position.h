@@ -3,17 +3,24 @@
 #define CONNECTORS_MYSQL_CDC_POSITION_H
 
 #include "common/pack.h"
+#include "connectors/mysql_cdc/gtid.h"
 
 typedef struct {
     uint32_t file;
     uint64_t offset; /* one transaction can take a file past the 32 bits that events have for this */
 } binlog_position;
 
-/* How far a reader has come. */
+/* How far a reader has come. Owns its GTIDs; {0} is safe to free. */
 typedef struct {
+    char server[40]; /* whose files the positions are in. Empty while only the GTIDs tell the place. */
+    char log_name[256];
     binlog_position restart; /* between transactions: where to ask the server to begin */
-    binlog_position done;    /* the changes in events that end here or earlier have been passed on */
+    binlog_position done;    /* the events that end here or earlier have been dealt with */
     uint32_t file_created;   /* when restart's file was begun, or 0: tells it from a namesake in another log */
+    uint64_t changes_done;   /* of the next transaction that has any, this many have been passed on too */
+    gtid_set partial;        /* that transaction, if it is known */
+    bool has_gtids;
+    gtid_set gtids; /* the transactions that are done */
 } binlog_mark;
 
 typedef struct {
@@ -40,5 +47,11 @@ weir_status binlog_hint_start_anew(weir_error *err, const char *first);
 
 void binlog_position_pack(weir_buffer *out, binlog_position position);
 binlog_position binlog_position_unpack(unpacker *in);
+void binlog_mark_pack(weir_buffer *out, const binlog_mark *mark);
+void binlog_mark_unpack(unpacker *in, binlog_mark *mark);
+void binlog_mark_free(binlog_mark *mark);
+binlog_mark binlog_mark_copy(const binlog_mark *mark);
+/* A mark in the same log, without GTIDs. */
+binlog_mark binlog_mark_at(const binlog_mark *other, binlog_position position);
 
 #endif

@@ -8,7 +8,8 @@ enum { MAX_SPLITS = 2 };
 
 typedef struct {
     cdc_output output;
-    cdc_work definition; /* all splits of an attempt have the same table, so the first one's is bound for good */
+    cdc_view view;
+    double rested_at_ms; /* when the rows of the snapshot so far are within its rate */
     cdc_chunk_reader *queue[MAX_SPLITS];
     uint32_t queued;
     cdc_log_reader *log;
@@ -18,48 +19,35 @@ static void close_reader(void *self) {
     reader *r = self;
     for (uint32_t i = 0; i < r->queued; i++) cdc_chunk_reader_free(r->queue[i]);
     cdc_log_reader_free(r->log);
-    mysql_client_close(&r->output.client);
-    mysql_binding_close(&r->output.binding);
-    weir_batch_free(&r->output.batch);
-    cdc_work_free(&r->definition);
+    cdc_view_free(&r->view);
+    cdc_output_close(&r->output);
     free(r);
 }
 
 static weir_status open_reader(const weir_context *context, weir_reader_host *host, void **self, weir_error *err) {
-    cdc_config config;
-    WEIR_TRY(cdc_config_read(context, false, &config, err));
     reader *r = weir_alloc(1, sizeof *r);
-    r->output = (cdc_output){.context = context,
-                             .host = host,
-                             .config = config,
-                             .client = {.context = context, .endpoint = &r->output.config.endpoint}};
-    weir_batch_init(&r->output.batch, context->table->rows);
+    weir_status status = cdc_output_open(&r->output, context, host, err);
+    if (status != WEIR_OK) {
+        free(r);
+        return status;
+    }
     for (int i = 0; i < MAX_SPLITS; i++) host->request_split(host);
     *self = r;
     return WEIR_OK;
-}
-
-static weir_status bind_table(reader *r, weir_bytes split, weir_error *err) {
-    cdc_output *output = &r->output;
-    if (output->binding.table) return WEIR_OK;
-    WEIR_TRY(cdc_work_unpack(split, &r->definition, err));
-    return mysql_binding_open(&output->binding, &output->client, &r->definition.table, output->context->table->rows,
-                              output->config.zone, err);
 }
 
 static weir_status take_split(reader *r, cdc_work *split, weir_error *err) {
     if (split->kind == CDC_SPLIT_LOG && !r->log)
         r->log = cdc_log_reader_new(&r->output, split);
     else if ((split->kind == CDC_SPLIT_READ || split->kind == CDC_SPLIT_REPAIR) && r->queued < MAX_SPLITS)
-        r->queue[r->queued++] = cdc_chunk_reader_new(&r->output, split);
+        r->queue[r->queued++] = cdc_chunk_reader_new(&r->output, &r->view, split);
     else
-        return weir_fail(err, WEIR_INVALID, "a reader of table %s got a split that it did not ask for",
-                         split->table.sql);
+        return weir_fail(err, WEIR_INVALID, "a reader of \"%s\" got a split that it did not ask for",
+                         r->output.context->table->name);
     return WEIR_OK;
 }
 
 static weir_status add_split(void *self, weir_bytes packed, weir_error *err) {
-    WEIR_TRY(bind_table(self, packed, err));
     cdc_work split;
     weir_status status = cdc_work_unpack(packed, &split, err);
     if (status == WEIR_OK) status = take_split(self, &split, err);
@@ -69,7 +57,11 @@ static weir_status add_split(void *self, weir_bytes packed, weir_error *err) {
 
 static weir_status poll_chunks(reader *r, bool no_more_splits, weir_error *err) {
     bool finished;
-    WEIR_TRY(cdc_chunk_reader_poll(r->queue[0], &finished, err));
+    uint64_t rows = 0;
+    double started_ms = WEIR_MAX((double)weir_clock_ms() - 1, r->rested_at_ms),
+           rate = (double)r->output.config.rows_per_second;
+    WEIR_TRY(cdc_chunk_reader_poll(r->queue[0], &rows, &finished, err));
+    if (rate > 0) r->rested_at_ms = started_ms + (double)rows * 1000 * r->output.context->parallelism / rate;
     if (!finished) return WEIR_OK;
     cdc_chunk_reader_free(r->queue[0]);
     memmove(r->queue, r->queue + 1, --r->queued * sizeof *r->queue);
@@ -79,6 +71,12 @@ static weir_status poll_chunks(reader *r, bool no_more_splits, weir_error *err) 
 
 static weir_status poll_reader(void *self, bool no_more_splits, weir_poll *result, weir_error *err) {
     reader *r = self;
+    int64_t rest_ms = (int64_t)r->rested_at_ms - weir_clock_ms();
+    if (r->queued && rest_ms > 0) {
+        result->state = WEIR_POLL_IDLE;
+        result->timeout_ms = (int)WEIR_MIN(rest_ms, INT32_MAX);
+        return WEIR_OK;
+    }
     if (r->queued) {
         result->state = WEIR_POLL_MORE;
         return poll_chunks(r, no_more_splits, err);

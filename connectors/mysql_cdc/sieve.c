@@ -1,12 +1,20 @@
 #include "connectors/mysql_cdc/sieve.h"
 
+#include "connectors/mysql_cdc/succession.h"
+
 enum { MAX_QUEUE_BYTES = 1 << 20 };
 
+static bool is_repairing(const cdc_sieve *sieve) {
+    return sieve->split->kind == CDC_SPLIT_REPAIR;
+}
+
 void cdc_sieve_init(cdc_sieve *sieve, cdc_output *output, const cdc_work *split) {
-    *sieve = (cdc_sieve){.output = output, .split = split};
-    sieve->bounds = weir_alloc(split->chunk_count, sizeof *sieve->bounds);
-    for (uint32_t i = 0; i < split->chunk_count && split->chunks[i].end; i++)
-        sieve->bounds[sieve->bound_count++] = split->chunks[i].end;
+    *sieve =
+        (cdc_sieve){.output = output, .split = split, .bounds = weir_alloc(split->chunk_count, sizeof *sieve->bounds)};
+    for (uint32_t i = 0; i < split->chunk_count; i++) {
+        sieve->bounds[i] = split->chunks[i].end;
+        sieve->last_chunk = binlog_later_of(sieve->last_chunk, split->chunks[i].position);
+    }
 }
 
 static void empty_queue(cdc_sieve *sieve) {
@@ -22,34 +30,67 @@ void cdc_sieve_free(cdc_sieve *sieve) {
     *sieve = (cdc_sieve){0};
 }
 
+static void find_chunks(cdc_sieve *sieve, const mysql_table *table) {
+    const cdc_work *split = sieve->split;
+    uint32_t index = 0, first = 0;
+    while (index < split->table_count &&
+           !mysql_names_equal(weir_bytes_of(table->sql), split->tables[index].sql, table->folds_case))
+        index++;
+    while (first < split->chunk_count && split->chunks[first].table < index) first++;
+    sieve->first_chunk = first;
+    for (sieve->chunk_count = 0; first < split->chunk_count && split->chunks[first].table == index; first++)
+        sieve->chunk_count++;
+}
+
+static weir_status begin_table(void *self, const cdc_entry *entry, const mysql_binding **binding, weir_error *err) {
+    cdc_sieve *sieve = self;
+    mysql_binding *next;
+    WEIR_TRY(cdc_output_bind(sieve->output, entry, &next, err));
+    if (next != sieve->binding) {
+        WEIR_TRY(cdc_sieve_flush(sieve, err));
+        sieve->binding = next;
+        find_chunks(sieve, next->table);
+    }
+    *binding = is_repairing(sieve) && !sieve->chunk_count ? NULL : next;
+    return WEIR_OK;
+}
+
 static const mysql_value *keep_row(cdc_sieve *sieve, const mysql_value *row) {
     if (!row) return NULL;
-    const mysql_binding *binding = &sieve->output->binding;
-    const mysql_table *table = binding->table;
-    mysql_value *kept = arena_alloc(&sieve->memory, table->column_count, sizeof *kept);
-    sieve->bytes += table->column_count * sizeof *kept;
-    for (uint32_t i = 0; i < binding->needed.count; i++) {
-        uint32_t column = binding->needed.columns[i];
-        kept[column] = row[column];
-        if (row[column].null || !mysql_kind_has_bytes(table->columns[column].kind)) continue;
-        mysql_value_keep(&table->columns[column], &kept[column], &sieve->memory);
-        sieve->bytes += row[column].bytes.size;
-    }
-    ARENA_PUSH(&sieve->memory, sieve->searches, sieve->search_count)->key = mysql_key_of(table, row, &sieve->memory);
-    return kept;
+    ARENA_PUSH(&sieve->memory, sieve->searches, sieve->search_count)->key =
+        mysql_key_of(sieve->binding->table, row, &sieve->memory);
+    return mysql_binding_keep(sieve->binding, row, &sieve->memory, &sieve->bytes);
 }
 
-static bool is_repairing(const cdc_sieve *sieve) {
-    return sieve->split->kind == CDC_SPLIT_REPAIR;
+static weir_status pass_on(cdc_sieve *sieve, binlog_row_pair rows, uint32_t timestamp, weir_error *err) {
+    sieve->output->binding = sieve->binding;
+    sieve->output->timestamp = timestamp;
+    if (!is_repairing(sieve)) return cdc_output_change(sieve->output, rows, err);
+    return rows.before ? cdc_output_repair(sieve->output, rows.before, err) : WEIR_OK;
 }
 
-weir_status cdc_sieve_add(void *self, const binlog_change *change, weir_error *err) {
+static bool is_wanted(const cdc_sieve *sieve, binlog_row_pair rows) {
+    const cdc_config *config = &sieve->output->config;
+    if (!rows.before) return !is_repairing(sieve) && !config->skips_inserts;
+    return rows.after ? !config->skips_updates : !config->skips_deletes;
+}
+
+static weir_status add_change(void *self, const binlog_change *change, weir_error *err) {
     cdc_sieve *sieve = self;
-    if (is_repairing(sieve) && !change->before) return WEIR_OK;
-    binlog_change kept = {.before = keep_row(sieve, change->before), .position = change->position};
-    if (!is_repairing(sieve)) kept.after = keep_row(sieve, change->after);
+    if (!is_wanted(sieve, change->rows)) return WEIR_OK;
+    if (!is_repairing(sieve) && (!sieve->chunk_count || binlog_is_before(sieve->last_chunk, change->position))) {
+        WEIR_TRY(cdc_sieve_flush(sieve, err));
+        return pass_on(sieve, change->rows, change->timestamp, err);
+    }
+    binlog_change kept = *change;
+    kept.rows.before = keep_row(sieve, change->rows.before);
+    kept.rows.after = is_repairing(sieve) ? NULL : keep_row(sieve, change->rows.after);
     *ARENA_PUSH(&sieve->memory, sieve->changes, sieve->change_count) = kept;
     return sieve->bytes >= MAX_QUEUE_BYTES ? cdc_sieve_flush(sieve, err) : WEIR_OK;
+}
+
+binlog_listener cdc_sieve_listener(cdc_sieve *sieve) {
+    return (binlog_listener){begin_table, add_change, sieve};
 }
 
 /* Takes the row's search, and gives the row if it counts. */
@@ -57,24 +98,24 @@ static const mysql_value *sift(const cdc_sieve *sieve, const mysql_value *row, b
                                size_t *next_search) {
     if (!row) return NULL;
     uint32_t place = sieve->searches[(*next_search)++].place;
-    if (place >= sieve->split->chunk_count) return NULL;
-    const cdc_chunk *chunk = &sieve->split->chunks[place];
-    return (is_repairing(sieve) ? chunk->unread : binlog_is_before(chunk->position, position)) ? row : NULL;
+    if (place >= sieve->chunk_count) return NULL;
+    const cdc_chunk *chunk = &sieve->split->chunks[sieve->first_chunk + place];
+    return chunk->unread == is_repairing(sieve) && binlog_is_before(chunk->position, position) ? row : NULL;
 }
 
 weir_status cdc_sieve_flush(cdc_sieve *sieve, weir_error *err) {
     if (!sieve->change_count) return WEIR_OK;
-    cdc_output *output = sieve->output;
-    WEIR_TRY(mysql_key_locate(&output->client, output->binding.table, sieve->bounds, sieve->bound_count,
-                              sieve->searches, sieve->search_count, err));
+    const mysql_table *planned = &sieve->split->tables[sieve->split->chunks[sieve->first_chunk].table];
+    const mysql_value **bounds = sieve->bounds + sieve->first_chunk;
+    uint32_t bound_count = sieve->chunk_count - !bounds[sieve->chunk_count - 1];
+    if (bound_count) WEIR_TRY(cdc_check_key_order(planned, sieve->binding->table, false, err));
+    WEIR_TRY(mysql_key_locate(&sieve->output->client, planned, bounds, bound_count, sieve->searches,
+                              sieve->search_count, err));
     for (size_t i = 0, next_search = 0; i < sieve->change_count; i++) {
         const binlog_change *change = &sieve->changes[i];
-        const mysql_value *before = sift(sieve, change->before, change->position, &next_search);
-        const mysql_value *after = sift(sieve, change->after, change->position, &next_search);
-        if (!is_repairing(sieve))
-            WEIR_TRY(cdc_output_change(output, before, after, err));
-        else if (before)
-            WEIR_TRY(cdc_output_repair(output, before, err));
+        binlog_row_pair rows = {.before = sift(sieve, change->rows.before, change->position, &next_search)};
+        rows.after = sift(sieve, change->rows.after, change->position, &next_search);
+        WEIR_TRY(pass_on(sieve, rows, change->timestamp, err));
     }
     empty_queue(sieve);
     return WEIR_OK;

@@ -4,7 +4,7 @@
 
 #include "connectors/mysql_cdc/work.h"
 
-/* For the state's chunks with these rising indexes. A repair split's log starts at the lowest of their floors. */
+/* For the state's chunks with these rising indexes. */
 void cdc_split_of_chunks(weir_buffer *out, const cdc_work *state, cdc_work_kind kind, const uint32_t *indexes,
                          uint32_t count);
 /* All chunks must have been read. */

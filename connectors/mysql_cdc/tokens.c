@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "common/scan.h"
-#include "connectors/mysql/table.h"
 
 static bool scan_prefix(weir_bytes *text, const char *prefix) {
     size_t size = strlen(prefix);
@@ -100,27 +99,57 @@ void sql_tokens_skip_all(sql_tokens *tokens, const char *choices) {
     while (sql_tokens_at(tokens, choices)) sql_tokens_next(tokens);
 }
 
-bool sql_tokens_take_name(sql_tokens *tokens, sql_name *name) {
+const char *sql_tokens_take_name(sql_tokens *tokens, arena *memory) {
     bool quoted = tokens->kind == SQL_TOKEN_QUOTED_NAME;
-    if (!quoted && tokens->kind != SQL_TOKEN_WORD) return false;
+    if (!quoted && tokens->kind != SQL_TOKEN_WORD) return NULL;
     weir_bytes text = tokens->text;
-    name->size = 0;
-    for (size_t i = quoted; i + quoted < text.size && name->size < sizeof name->data; i++) {
-        name->data[name->size++] = text.data[i];
+    char *name = arena_alloc(memory, text.size + 1, 1), *at = name;
+    for (size_t i = quoted; i + quoted < text.size; i++) {
+        *at++ = (char)text.data[i];
         if (quoted && text.data[i] == text.data[0]) i++;
+    }
+    sql_tokens_next(tokens);
+    return name;
+}
+
+bool sql_tokens_take_string(sql_tokens *tokens, weir_buffer *value) {
+    static const char letters[] = "0bnrtZ", meanings[] = "\0\b\n\r\t\x1a";
+    if (tokens->kind != SQL_TOKEN_STRING) return false;
+    weir_bytes text = tokens->text;
+    for (size_t i = 1; i + 1 < text.size; i++) {
+        uint8_t byte = text.data[i];
+        if (byte == text.data[0]) {
+            i++;
+        } else if (byte == '\\' && !tokens->mode.no_backslash_escapes && !memchr("%_", text.data[i + 1], 2)) {
+            const char *letter = memchr(letters, text.data[++i], sizeof letters - 1);
+            byte = letter ? (uint8_t)meanings[letter - letters] : text.data[i];
+        }
+        weir_buffer_append_byte(value, byte);
     }
     sql_tokens_next(tokens);
     return true;
 }
 
-static bool is_ascii(weir_bytes text) {
-    for (size_t i = 0; i < text.size; i++)
+bool sql_tokens_at_item_end(const sql_tokens *tokens, int depth) {
+    return tokens->kind == SQL_TOKEN_END || tokens->depth < depth ||
+           (tokens->depth == depth && sql_tokens_at(tokens, ", ;"));
+}
+
+bool sql_tokens_find_in_item(sql_tokens *tokens, int depth, const char *words) {
+    for (; !sql_tokens_at_item_end(tokens, depth); sql_tokens_next(tokens))
+        if (tokens->depth == depth && sql_tokens_take(tokens, words)) return true;
+    return false;
+}
+
+bool sql_text_is_clear(weir_bytes text, sql_text_mode mode) {
+    for (size_t i = 0; mode.foreign_charset && i < text.size; i++)
         if (text.data[i] >= 0x80) return false;
     return true;
 }
 
-bool sql_name_may_be(const sql_name *name, sql_text_mode mode, const char *other, bool fold_case) {
-    weir_bytes text = {name->data, name->size};
-    if (mode.foreign_charset && !is_ascii(text) && !is_ascii(weir_bytes_of(other))) return true;
-    return mysql_names_equal(text, other, fold_case);
+bool sql_tokens_may_be_misread(const sql_tokens *tokens) {
+    const uint8_t *text = tokens->text.data;
+    for (size_t i = 1; tokens->mode.foreign_charset && i < tokens->text.size + tokens->rest.size; i++)
+        if (text[i - 1] >= 0x80 && (text[i] == '\\' || text[i] == '`')) return true;
+    return false;
 }

@@ -2,12 +2,14 @@
 #ifndef CONNECTORS_MYSQL_CDC_TOKENS_H
 #define CONNECTORS_MYSQL_CDC_TOKENS_H
 
-#include "weir/memory.h"
+#include "common/arena.h"
 
 /* How the session that ran a statement read its text. */
 typedef struct {
     bool ansi_quotes, no_backslash_escapes;
     bool foreign_charset; /* not known to be UTF-8 */
+    bool strict;          /* a value that does not fit is an error */
+    bool of_mariadb;
 } sql_text_mode;
 
 typedef enum {
@@ -27,12 +29,6 @@ typedef struct {
     sql_text_mode mode;
 } sql_tokens;
 
-/* Long enough for any name that the server takes. */
-typedef struct {
-    uint8_t data[256];
-    size_t size;
-} sql_name;
-
 sql_tokens sql_tokens_start(weir_bytes text, sql_text_mode mode);
 void sql_tokens_next(sql_tokens *tokens);
 /* Whether the token is one of these keywords or symbols, which spaces separate. */
@@ -40,9 +36,17 @@ bool sql_tokens_at(const sql_tokens *tokens, const char *choices);
 /* The same, and moves past it if it is. */
 bool sql_tokens_take(sql_tokens *tokens, const char *choices);
 void sql_tokens_skip_all(sql_tokens *tokens, const char *choices);
-/* Takes a word or a quoted name, and gives it without quotes. */
-bool sql_tokens_take_name(sql_tokens *tokens, sql_name *name);
-/* Whether a name is `other`, or could be: beyond ASCII, a name in a foreign character set cannot be compared. */
-bool sql_name_may_be(const sql_name *name, sql_text_mode mode, const char *other, bool fold_case);
+/* Takes a word or a quoted name, and gives it without quotes. NULL if there is none. */
+const char *sql_tokens_take_name(sql_tokens *tokens, arena *memory);
+/* Takes a string, and appends its value. */
+bool sql_tokens_take_string(sql_tokens *tokens, weir_buffer *value);
+/* Whether the token ends an item of a list that has this many brackets around it. */
+bool sql_tokens_at_item_end(const sql_tokens *tokens, int depth);
+/* Moves past the item's first such word outside further brackets, or else to the item's end. */
+bool sql_tokens_find_in_item(sql_tokens *tokens, int depth, const char *words);
+/* Whether text from the statement means what it would in UTF-8. */
+bool sql_text_is_clear(weir_bytes text, sql_text_mode mode);
+/* In GBK and its like, the second byte of a character can look like a backslash or a backtick. */
+bool sql_tokens_may_be_misread(const sql_tokens *tokens);
 
 #endif

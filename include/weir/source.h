@@ -103,6 +103,9 @@ typedef struct {
     weir_status (*check)(const weir_context *context, weir_error *err);
     const weir_enumerator *enumerator;
     const weir_reader *reader;
+    /* The keys that METADATA columns may have, each with its type, up to {0}. NULL for none. A column may be declared
+     * with any type of the same family: any length of text, or any precision of either timestamp. */
+    const weir_field *metadata;
 } weir_source;
 
 #endif

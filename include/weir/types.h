@@ -50,6 +50,7 @@ typedef struct {
 typedef struct weir_field {
     const char *name;
     weir_type type;
+    const char *metadata; /* in a source's table, the key of a METADATA column; NULL for any other */
 } weir_field;
 
 /* A view: whoever made the fields owns them. */

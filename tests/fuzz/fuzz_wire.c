@@ -82,7 +82,8 @@ static void add_messages_of_job(weir_bytes encoded) {
 }
 
 static void add_rows(void) {
-    static const weir_field fields[] = {{"n", {.id = WEIR_INT}}, {"s", {.id = WEIR_VARCHAR, .precision = 9}}};
+    static const weir_field fields[] = {{.name = "n", .type = {.id = WEIR_INT}},
+                                        {.name = "s", .type = {.id = WEIR_VARCHAR, .precision = 9}}};
     weir_batch rows;
     weir_buffer body = {0};
     weir_batch_init(&rows, (weir_schema){fields, WEIR_COUNT(fields)});

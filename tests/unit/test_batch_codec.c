@@ -2,9 +2,9 @@
 #include "unit.h"
 
 static const weir_field fields[] = {
-    {"small", {.id = WEIR_SMALLINT}},
-    {"text", {.id = WEIR_VARBINARY, .precision = WEIR_MAX_LENGTH}},
-    {"exact", {.id = WEIR_DECIMAL, .precision = 38}},
+    {.name = "small", .type = {.id = WEIR_SMALLINT}},
+    {.name = "text", .type = {.id = WEIR_VARBINARY, .precision = WEIR_MAX_LENGTH}},
+    {.name = "exact", .type = {.id = WEIR_DECIMAL, .precision = 38}},
 };
 static const weir_schema schema = {fields, WEIR_COUNT(fields)};
 static const weir_key all_columns = {(const uint32_t[]){0, 1, 2}, 3};

@@ -7,9 +7,9 @@ enum { KEYS = 40 };
 
 /* The key is (name, number), and names share a prefix longer than the part by which keys are first ranked. */
 static const weir_field fields[] = {
-    {"name", {.id = WEIR_VARCHAR}},
-    {"number", {.id = WEIR_INT}},
-    {"value", {.id = WEIR_BIGINT}},
+    {.name = "name", .type = {.id = WEIR_VARCHAR}},
+    {.name = "number", .type = {.id = WEIR_INT}},
+    {.name = "value", .type = {.id = WEIR_BIGINT}},
 };
 static const weir_schema schema = {fields, WEIR_COUNT(fields)};
 static const weir_key key = {(const uint32_t[]){0, 1}, 2};

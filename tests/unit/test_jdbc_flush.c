@@ -129,7 +129,8 @@ static weir_input_state input_state(weir_writer_host *host) {
 }
 
 static fake *start(char *option, char *value) {
-    static const weir_field fields[] = {{"id", {.id = WEIR_INT}}, {"code", {.id = WEIR_BIGINT}}};
+    static const weir_field fields[] = {{.name = "id", .type = {.id = WEIR_INT}},
+                                        {.name = "code", .type = {.id = WEIR_BIGINT}}};
     static const uint32_t key[] = {0};
     fake *f = weir_alloc(1, sizeof *f);
     f->table = (weir_table){.rows = {fields, 2}, .rows_key = {key, 1}, .options.table = jdbc_connector.options};

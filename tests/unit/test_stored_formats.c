@@ -59,9 +59,9 @@ static void read_cdc_work(const stored_job *job, state_kind kind, cdc_work *work
     weir_error err;
     assert_true(state_next_of(&(unpacker){.input = weir_buffer_view(&job->handles)}, "source:src", kind, &handle));
     assert_ok(cdc_work_unpack(handle.data, work, &err), &err);
-    assert_string_equal(work->table.sql, "`shop`.`t`");
-    assert_string_equal(work->table.columns[1].labels[1].data, "even");
-    assert_string_equal(work->log_name, "binlog");
+    assert_string_equal(work->roster.entries[0]->table.sql, "`shop`.`t`");
+    assert_string_equal(work->roster.entries[0]->table.columns[1].labels[1].data, "even");
+    assert_string_equal(work->mark.log_name, "binlog");
     assert_int_equal(work->mark.restart.file, 1);
 }
 

@@ -83,10 +83,10 @@ static void reals_read_back_and_would_not_with_a_digit_less(void **state) {
 static void keys_are_quoted_escaped_and_cut(void **state) {
     (void)state;
     const weir_field fields[] = {
-        {"name", {.id = WEIR_VARCHAR}},
-        {"hash", {.id = WEIR_VARBINARY}},
-        {"at", {.id = WEIR_TIMESTAMP_LTZ, .precision = 1}},
-        {"flag", {.id = WEIR_BOOLEAN}},
+        {.name = "name", .type = {.id = WEIR_VARCHAR}},
+        {.name = "hash", .type = {.id = WEIR_VARBINARY}},
+        {.name = "at", .type = {.id = WEIR_TIMESTAMP_LTZ, .precision = 1}},
+        {.name = "flag", .type = {.id = WEIR_BOOLEAN}},
     };
     weir_batch batch;
     weir_batch_init(&batch, (weir_schema){fields, 4});

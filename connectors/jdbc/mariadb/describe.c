@@ -4,20 +4,15 @@
 #include "connectors/jdbc/mariadb/session.h"
 #include "connectors/mysql/quote.h"
 
-static bool has_type(const mysql_column *column, const char *names) {
-    return url_find_word(names, (weir_bytes){(const uint8_t *)column->type, strcspn(column->type, "( ")}).size > 0;
-}
-
-/* Only the binlog shows how a column is stored. To a query, a compressed one is like any other. */
+/* Only the binlog shows how a column is stored. A query has JSON and its like converted from and to text. */
 static void look_past_storage(mysql_column *column, arena *memory) {
     const char *comment = strstr(column->type, " /*");
     if (column->kind == MYSQL_KIND_OTHER && comment) {
         column->type = arena_copy(memory, column->type, (size_t)(comment - column->type));
         mysql_column_describe(column, memory);
     }
-    if (has_type(column, "geometry|point|linestring|polygon|multipoint|multilinestring|multipolygon|geometrycollection|"
-                         "geomcollection"))
-        column->kind = MYSQL_KIND_BINARY;
+    if (column->kind == MYSQL_KIND_TEXT && column->form != MYSQL_FORM_PLAIN) column->kind = MYSQL_KIND_OTHER;
+    column->form = MYSQL_FORM_PLAIN;
 }
 
 /* All but a few collations ignore case, accents or trailing spaces. */

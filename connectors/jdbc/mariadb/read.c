@@ -2,14 +2,9 @@
 
 #include "connectors/jdbc/mariadb/session.h"
 
-/* These come as UTF-8 from the server: labels, types such as JSON and UUID, and character sets that Weir cannot decode.
- * It learns a set by asking about every code, and MySQL answers only if all of them are characters. */
-static bool needs_converting(const mariadb_session *session, const mysql_column *column) {
-    if (column->kind != MYSQL_KIND_TEXT)
-        return column->kind == MYSQL_KIND_OTHER || column->kind == MYSQL_KIND_ENUM || column->kind == MYSQL_KIND_SET;
-    if (mysql_client_is_mariadb(&session->client))
-        return url_is_among("ucs2|utf16|utf16le|utf32|ujis|eucjpms", column->charset);
-    return !mysql_charset_is_utf8(column->charset) && strcmp(column->charset, "latin1") != 0;
+/* These come as UTF-8 from the server: labels, and types such as JSON and UUID. */
+static bool needs_converting(const mysql_column *column) {
+    return column->kind == MYSQL_KIND_OTHER || column->kind == MYSQL_KIND_ENUM || column->kind == MYSQL_KIND_SET;
 }
 
 static void choose_order(mariadb_session *session) {
@@ -19,7 +14,7 @@ static void choose_order(mariadb_session *session) {
         const mysql_index *index = &session->indexes[i];
         bool serves = index->orders && !index->has_prefix;
         for (uint32_t k = 0; k < index->count && serves; k++)
-            serves = !needs_converting(session, &table->columns[index->parts[k].column]);
+            serves = !needs_converting(&table->columns[index->parts[k].column]);
         if (serves) mysql_table_set_key(table, index);
     }
     if (!table->key_count) return;
@@ -38,7 +33,7 @@ weir_status mariadb_prepare_reading(jdbc_session *base, weir_error *err) {
     choose_order(session);
     for (uint32_t i = 0; i < session->table.column_count; i++) {
         mysql_column *column = &session->table.columns[i];
-        if (!needs_converting(session, column)) continue;
+        if (!needs_converting(column)) continue;
         column->sql = arena_format(&base->memory, "CONVERT(%s USING utf8mb4)", base->table.columns[i].quoted);
         column->kind = MYSQL_KIND_TEXT;
         column->charset = "utf8mb4";

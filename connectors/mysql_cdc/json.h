@@ -1,0 +1,10 @@
+/* MySQL's binary JSON, as the text that its SELECT gives. */
+#ifndef CONNECTORS_MYSQL_CDC_JSON_H
+#define CONNECTORS_MYSQL_CDC_JSON_H
+
+#include "weir/memory.h"
+
+/* False if it is malformed. From version 8 on, the server marks a DOUBLE that is whole with ".0". */
+bool binlog_json_format(weir_buffer *out, weir_bytes stored, bool marks_doubles);
+
+#endif

@@ -1,0 +1,53 @@
+#include "connectors/mysql_cdc/maps.h"
+
+#include <xxhash.h>
+
+const struct binlog_lookup *binlog_maps_look_up(binlog_maps *maps, const cdc_history *history,
+                                                const binlog_table_map *map) {
+    uint64_t hash =
+        XXH3_64bits_withSeed(map->name.data, map->name.size, XXH3_64bits(map->database.data, map->database.size));
+    struct binlog_lookup *lookup = &maps->lookups[hash % BINLOG_REMEMBERED_NAMES];
+    if (lookup->name_hash == hash) return lookup;
+    arena scratch = {0};
+    const char *database = arena_copy(&scratch, map->database.data, map->database.size);
+    const char *name = arena_copy(&scratch, map->name.data, map->name.size);
+    const cdc_entry *entry = cdc_roster_find(history->roster, database, name);
+    bool is_captured =
+        entry ? entry->role != CDC_SHADOW : !history->surveys && cdc_scope_has_table(history->scope, database, name);
+    *lookup = (struct binlog_lookup){hash, entry, is_captured};
+    arena_release(&scratch);
+    return lookup;
+}
+
+void binlog_maps_forget_lookups(binlog_maps *maps) {
+    memset(maps->lookups, 0, sizeof maps->lookups);
+}
+
+const binlog_kept_map *binlog_maps_find(const binlog_maps *maps, uint64_t id) {
+    for (size_t i = 0; i < maps->count; i++)
+        if (maps->kept[i].id == id) return &maps->kept[i];
+    return NULL;
+}
+
+weir_status binlog_maps_add(binlog_maps *maps, const cdc_history *history, weir_bytes body, weir_error *err) {
+    binlog_table_map map;
+    WEIR_TRY(binlog_table_map_parse(body, &map, err));
+    binlog_kept_map *earlier = (binlog_kept_map *)binlog_maps_find(maps, map.id);
+    if (earlier) {
+        binlog_kept_map last = maps->kept[--maps->count];
+        maps->kept[maps->count] = *earlier;
+        *earlier = last;
+    }
+    if (!binlog_maps_look_up(maps, history, &map)->is_captured) return WEIR_OK;
+    if (maps->count == maps->capacity) (void)WEIR_PUSH(maps->kept, maps->capacity);
+    binlog_kept_map *kept = &maps->kept[maps->count++];
+    kept->id = map.id;
+    kept->body.size = 0;
+    weir_buffer_append(&kept->body, body.data, body.size);
+    return WEIR_OK;
+}
+
+void binlog_maps_free(binlog_maps *maps) {
+    for (size_t i = 0; i < maps->capacity; i++) weir_buffer_free(&maps->kept[i].body);
+    free(maps->kept);
+}
