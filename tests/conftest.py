@@ -5,7 +5,14 @@ from pathlib import Path
 
 def pytest_addoption(parser):
     parser.addoption("--sakila", type=Path, metavar="FILE", help="also sync this gzipped dump of the Sakila database")
-    parser.addoption("--mysqld", type=Path, metavar="PROGRAM", help="also run the JDBC tests on this MySQL server")
+    parser.addoption(
+        "--mysqld",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PROGRAM",
+        help="also run the tests of change capture on each such MySQL server, and those of JDBC on the first",
+    )
     parser.addoption(
         "--opengauss", metavar="URL", help="also run them on postgresql://user:password@host:port/postgres"
     )

@@ -8,7 +8,7 @@ import pwd
 import shutil
 import signal
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -38,11 +38,11 @@ class Server(abc.ABC):
     directory: Path
     process: Process
 
-    def __init__(self, *options: str, on: Host = LOOPBACK) -> None:
+    def __init__(self, *options: str, on: Host = LOOPBACK, env: Mapping[str, str] | None = None) -> None:
         """Options are added to the server's command line: "--binlog-format=MIXED", "--fsync=off"."""
         self.options = list(options)
         self.host, self.port = on.address, free_port()
-        self._on = on
+        self._on, self._env = on, env
         self._numbers = itertools.count(1)
         self._user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None  # the servers refuse to run as root
         self._cleanup = contextlib.ExitStack()
@@ -106,7 +106,9 @@ class Server(abc.ABC):
         return self.directory / "data/server.crt"
 
     def _spawn(self, command: Sequence[str]) -> Process:
-        process = Process(command, self.directory, user=self._user, kill_signal=self._kill_signal, host=self._on)
+        process = Process(
+            command, self.directory, env=self._env, user=self._user, kill_signal=self._kill_signal, host=self._on
+        )
         self._cleanup.callback(process.kill)
         return process
 

@@ -55,7 +55,7 @@ class Link:
 
 
 class Relay:
-    """Inside a `with` block, passes connections to its `port` on to the server's. Given an `address`, it has the same port there."""
+    """Inside a `with` block, passes connections to its `port` on to the server's. At an `address`, the two are one."""
 
     def __init__(self, server_port: int, address: str = "") -> None:
         self.links: list[Link] = []

@@ -108,7 +108,7 @@ def run_round(weir: Weir, seed: int, faults: int) -> str:
         chaos.finish()
         kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(chaos.faults.items()))
         appends, overwrites = (series.verified for series in chaos.series)
-        return (
-            f"seed {seed}: {faults} faults ({kinds}), {writer.changes.total()} changes, {appends} appends, "
-            f"{overwrites} overwrites with {chaos.overwrites.looks} looks; every row is right"
-        )
+    return (
+        f"seed {seed}: {faults} faults ({kinds}), {writer.changes.total()} changes, {appends} appends, "
+        f"{overwrites} overwrites with {chaos.overwrites.looks} looks; every row is right"
+    )

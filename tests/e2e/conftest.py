@@ -3,28 +3,41 @@
 A test that needs other server settings, or that stops a server, starts its own: `with MariaDB("--skip-log-bin")`.
 """
 
+import contextlib
+import functools
+
 import pytest
 
 from harness import Cluster, MariaDB, MySQL, PostgreSQL, RunningServer, Weir
+from harness.mariadb import mysql_version
+
+
+# Syncing guards against a crash of the machine, which no test causes.
+NO_SYNCING = ("--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0")
 
 
 @pytest.fixture(scope="session")
 def mariadb():
-    with MariaDB() as server:
+    with MariaDB(*NO_SYNCING) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def postgres():
-    # Syncing guards against a crash of the machine, which no test causes.
     with PostgreSQL("--fsync=off") as server:
         yield server
 
 
 @pytest.fixture(scope="session")
-def mysql(pytestconfig):
-    with MySQL(pytestconfig.getoption("mysqld"), "--skip-log-bin", "--innodb-flush-log-at-trx-commit=2") as server:
-        yield server
+def shared_mysql():
+    """Starts each program when it is first asked for. By default 9.6 has GTIDs, and 5.7 and 8.4 have none."""
+    with contextlib.ExitStack() as servers:
+        yield functools.cache(lambda program: servers.enter_context(MySQL(program, *NO_SYNCING)))
+
+
+@pytest.fixture(scope="session")
+def mysql(pytestconfig, shared_mysql):
+    return shared_mysql(pytestconfig.getoption("mysqld")[0])
 
 
 @pytest.fixture(scope="session")
@@ -38,6 +51,13 @@ def pytest_generate_tests(metafunc):
     for fixture, servers in {"my": like_mysql, "pg": like_postgres, "db": like_mysql + like_postgres}.items():
         if fixture in metafunc.fixturenames:
             metafunc.parametrize(fixture, servers, indirect=True)
+    marker = metafunc.definition.get_closest_marker("servers")
+    if marker and "program" in metafunc.fixturenames:
+        programs = {"mysql-{}.{}".format(*mysql_version(path)): path for path in metafunc.config.getoption("mysqld")}
+        chosen = {
+            name: path for name, path in {"mariadb": None, **programs}.items() if name.startswith(marker.args or "")
+        }
+        metafunc.parametrize("program", chosen.values(), ids=chosen.keys())
 
 
 def fresh_database(server, writable=False):
@@ -47,9 +67,21 @@ def fresh_database(server, writable=False):
 
 
 @pytest.fixture
-def source(mariadb):
-    """An empty database on the shared MariaDB."""
-    yield from fresh_database(mariadb)
+def program():
+    """The MySQL that is the source, or None for MariaDB. The marker `servers` runs a test with each in turn."""
+    return None
+
+
+@pytest.fixture
+def source(request, program, shared_mysql):
+    """An empty database on the shared MariaDB or MySQL."""
+    yield from fresh_database(shared_mysql(program) if program else request.getfixturevalue("mariadb"))
+
+
+@pytest.fixture
+def new_server(program):
+    """Makes a server of the source's kind with further options, for a `with` block."""
+    return functools.partial(MySQL, program, *NO_SYNCING) if program else functools.partial(MariaDB, *NO_SYNCING)
 
 
 @pytest.fixture

@@ -41,7 +41,8 @@ def fill(database, table, count, values="n, CONCAT('v', n)"):
     total = " + ".join(f"{10**place} * p{place}.d" for place in places)
     digits = ", ".join(f"{digit} p{place}" for place in places)
     database.execute(
-        f"INSERT INTO {table} SELECT {values} FROM (SELECT 1 + {total} AS n FROM {digits}) s WHERE n <= {count}"
+        f"INSERT INTO {table} SELECT {values} FROM (SELECT 1 + {total} AS n FROM {digits}) s "
+        f"WHERE n <= {count} ORDER BY n"
     )
 
 

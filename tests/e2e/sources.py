@@ -1,8 +1,9 @@
 """Scripts and server settings for the tests of mysql-cdc."""
 
 import contextlib
+import re
 
-from harness import cdc_options, create_table, wait_until
+from harness import MySQL, cdc_options, create_table, wait_until
 
 TABLE = "CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(20))"
 ID_AND_TEXT = "id INT, v STRING, PRIMARY KEY (id) NOT ENFORCED"
@@ -15,9 +16,68 @@ def query(source, columns=ID_AND_TEXT, options=None):
     return create_table("src", columns, cdc_options(source, "t"), options or {}) + "SELECT * FROM src;\n"
 
 
+def insert_into(connector, source, options=None):
+    """Sends them to a sink instead, so that the job can be detached and resumed."""
+    tables = create_table("src", ID_AND_TEXT, cdc_options(source, "t"), options or {})
+    return (
+        tables + create_table("sink", ID_AND_TEXT, {"connector": connector}) + "INSERT INTO sink SELECT * FROM src;\n"
+    )
+
+
+def wait_for_print(job, last):
+    """What the print sink has shown once it shows this, each change like `+I 1 a`."""
+
+    def shown():
+        return [" ".join(re.findall(r"^[+-]\w|[^][, ]+", line)) for line in job.stdout.splitlines()]
+
+    wait_until(lambda: last in shown(), last, watch=[job], explain=lambda: job.stdout[-999:])
+    return shown()
+
+
 def wait_for_changes(job, count):
     wait_until(lambda: len(job.changes()) >= count, f"{count} changes", watch=[job], explain=lambda: job.stdout[-2000:])
     return job.changes()
+
+
+def is_mariadb(source):
+    return not isinstance(source.server, MySQL)
+
+
+def is_old_mysql(source):
+    return not is_mariadb(source) and source.server.is_old
+
+
+def read_in_each_phase(weir, source, columns, insert, options=None, env=None):
+    """insert(n) adds rows to t, with ids from n. Returns the rows of the snapshot and of the log, without the ids."""
+    insert(0)
+    count = source.count("t")
+    job = weir.start_script(query(source, f"id INT, {columns}", options), env=env)
+    wait_for_changes(job, count)
+    insert(1_000_000)
+    rows = [values[1:] for _, values in wait_for_changes(job, 2 * count)]
+    return rows[:count], rows[count:]
+
+
+def follow_one_row(weir, source, script=None, *arguments):
+    """Starts a query of t, which has one row, and returns once whatever comes next is from the log."""
+    job = weir.start_script(script or query(source), *arguments)
+    wait_for_changes(job, 1)
+    return job
+
+
+def all_changes(job, source, table="t"):
+    """Known to be all by a last one, which is made here and left out. Each reads like `+I 1 a`."""
+    mark = f"end {len(job.stdout)}"
+    source.execute(f"INSERT INTO {table} (id, v) VALUES ({-1 - len(job.stdout)}, '{mark}')")
+    wait_until(
+        lambda: f'"{mark}"' in job.stdout[-500:], "the last change", watch=[job], explain=lambda: job.stdout[-999:]
+    )
+    return [" ".join([op, *map(str, values)]) for op, values in job.changes()[:-1]]
+
+
+def assert_stops(job, *parts):
+    job.check(1, timeout=60)
+    assert all(part in job.stderr for part in parts), job.stderr
 
 
 @contextlib.contextmanager

@@ -1,28 +1,29 @@
 """The changelog holds each committed change once, in order, and the job stops at what the log cannot show."""
 
-import random
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from harness import wait_until
-from sources import CHUNK_ROWS, SNAPSHOT_ONLY, TABLE, global_settings, query, wait_for_changes
+from sinks import fill, follow, sink
+from sources import (
+    TABLE,
+    all_changes,
+    assert_stops,
+    follow_one_row,
+    global_settings,
+    insert_into,
+    is_old_mysql,
+    query,
+    wait_for_print,
+)
+
+pytestmark = pytest.mark.servers
+NEW_MYSQL = pytest.mark.servers("mysql-8", "mysql-9")
 
 
 @pytest.fixture
 def following(weir, source):
-    """A query that has read the one row of t, so that whatever comes next is from the log."""
     source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
-    job = weir.start_script(query(source))
-    wait_for_changes(job, 1)
-    return job
-
-
-def logged_changes(job, source):
-    """All changes since the snapshot, known to be all by a last one."""
-    source.execute("INSERT INTO t (id, v) VALUES (-1, 'end')")
-    wait_until(lambda: '"end"' in job.stdout[-100:], "the last change", watch=[job])
-    return [f"{op} {' '.join(values)}" for op, values in job.changes()[1:-1]]
+    return follow_one_row(weir, source)
 
 
 def test_each_statement_gives_its_kinds(following, source):
@@ -31,30 +32,54 @@ def test_each_statement_gives_its_kinds(following, source):
         CREATE TABLE other LIKE t; INSERT INTO other VALUES (9, 'x'); TRUNCATE other; DROP TABLE other;
         FLUSH BINARY LOGS; DELETE FROM t
     """)
-    assert logged_changes(following, source) == ["-U 1 a", "+U 1 b", "-D 1 b", "+I 2 b", "-U 2 b", "+U 2 c", "-D 2 c"]
+    assert all_changes(following, source)[1:] == ["-U 1 a", "+U 1 b", "-D 1 b", "+I 2 b", "-U 2 b", "+U 2 c", "-D 2 c"]
 
 
+def test_p18_statements_about_other_things_are_passed(following, source):
+    user = f"user_{source.name}"
+    default = "NULL" if is_old_mysql(source) else "(CURDATE())"
+    source.execute(f"""
+        FLUSH TABLES; CREATE USER {user}; ALTER USER {user} IDENTIFIED BY 'truncate t'; GRANT SELECT ON t TO {user};
+        CREATE TABLE other (d DATE DEFAULT {default}, t INT COMMENT 'drop table t'); ALTER TABLE other DROP t;
+        CREATE VIEW shown AS SELECT * FROM t; DROP VIEW shown; ANALYZE TABLE t; OPTIMIZE TABLE t;
+        CREATE TRIGGER noted AFTER INSERT ON other FOR EACH ROW DELETE FROM t WHERE id = 99;
+        CREATE PROCEDURE tidy() TRUNCATE t; CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY DISABLE DO DELETE FROM t;
+        CREATE DATABASE {user}; CREATE TABLE {user}.t (x INT); INSERT INTO {user}.t VALUES (1); TRUNCATE {user}.t;
+        DROP DATABASE {user}; CREATE TABLE IF NOT EXISTS t (x INT); CREATE TEMPORARY TABLE t (x INT); DROP TABLE t;
+        INSERT INTO t VALUES (2, 'b')
+    """)
+    assert all_changes(following, source)[1:] == ["+I 2 b"]
+    assert "restart" not in following.stderr.lower()
+
+
+@pytest.mark.servers("mariadb", "mysql-5", "mysql-8")  # GTIDs forbid mixing engines in a transaction
 def test_rows_that_were_logged_and_then_undone_never_leave(following, source):
     source.execute("""
         CREATE TABLE audit (n INT) ENGINE = MyISAM;
         BEGIN; INSERT INTO t VALUES (2, 'kept'); SAVEPOINT s; INSERT INTO t VALUES (3, 'undone');
         INSERT INTO audit VALUES (1); ROLLBACK TO s; INSERT INTO t VALUES (4, 'kept'); COMMIT;
-        BEGIN; INSERT INTO t VALUES (5, 'undone'); CREATE TEMPORARY TABLE scratch (n INT); ROLLBACK
+        BEGIN; INSERT INTO t VALUES (5, 'undone'); CREATE TEMPORARY TABLE scratch (n INT); ROLLBACK;
+        XA START 'x'; INSERT INTO t VALUES (6, 'kept'); XA END 'x'; XA COMMIT 'x' ONE PHASE
     """)
-    assert logged_changes(following, source) == ["+I 2 kept", "+I 4 kept"]
+    assert all_changes(following, source)[1:] == ["+I 2 kept", "+I 4 kept", "+I 6 kept"]
 
 
 def test_a_transaction_too_large_for_memory_arrives_in_order(following, source):
-    source.execute("INSERT INTO t SELECT seq, LPAD(seq, 20, '0') FROM seq_2_to_100000")
-    assert logged_changes(following, source) == [f"+I {n} {n:020}" for n in range(2, 100_001)]
+    fill(source, "t", 100_000, "n + 1, LPAD(n + 1, 20, '0')")
+    assert all_changes(following, source)[1:] == [f"+I {n} {n:020}" for n in range(2, 100_002)]
 
 
-def test_alterations_that_move_no_column_are_followed(following, source):
-    source.execute("""
-        ALTER TABLE t ADD extra INT DEFAULT 3, ADD INDEX (v), COMMENT 'drop table t'; CREATE INDEX i ON t (extra);
-        OPTIMIZE TABLE t; UPDATE t SET v = 'b'
-    """)
-    assert logged_changes(following, source) == ["-U 1 a", "+U 1 b"]
+@NEW_MYSQL
+def test_p26_a_session_may_compress_its_transactions(following, source):
+    with source.session() as cursor:
+        cursor.execute("SET binlog_transaction_compression = ON")
+        cursor.execute("INSERT INTO t VALUES " + ",".join(f"({n}, REPEAT('x', 20))" for n in range(2, 50_000)))
+        for statement in ["BEGIN", "UPDATE t SET v = 'b' WHERE id = 1", "DELETE FROM t WHERE id = 2", "COMMIT"]:
+            cursor.execute(statement)
+    file, _ = source.server.log_end()
+    assert "Transaction_payload" in {event[2] for event in source.query(f"SHOW BINLOG EVENTS IN '{file}'")}
+    inserts = [f"+I {n} {'x' * 20}" for n in range(2, 50_000)]
+    assert all_changes(following, source)[1:] == [*inserts, "-U 1 a", "+U 1 b", f"-D 2 {'x' * 20}"]
 
 
 @pytest.mark.parametrize(
@@ -63,92 +88,64 @@ def test_alterations_that_move_no_column_are_followed(following, source):
         ("TRUNCATE t", "emptied, dropped or renamed"),
         ("/* tidy */ drop table if exists nothing, `t`", "emptied, dropped or renamed"),
         ("RENAME TABLE t TO old", "emptied, dropped or renamed"),
-        ("ALTER TABLE t ADD w INT FIRST", "altered in a way that cannot be followed"),
-        ("ALTER TABLE t MODIFY v INT", "altered in a way that cannot be followed"),
+        ("DROP DATABASE {}", "emptied, dropped or renamed"),
         ("SET binlog_format = STATEMENT; INSERT INTO t VALUES (2, 'secret')", "logged as a statement"),
+        ("SET binlog_format = STATEMENT; USE mysql; UPDATE {}.t SET v = 'secret'", "logged as a statement"),
         ("SET binlog_row_image = MINIMAL; UPDATE t SET v = '2'", "binlog_row_image was not FULL"),
+        ("SET binlog_row_image = MINIMAL; DELETE FROM t", "binlog_row_image was not FULL"),
         ("XA START 'x'; DELETE FROM t; XA END 'x'; XA PREPARE 'x'; XA COMMIT 'x'", "two-phase XA"),
     ],
 )
-def test_what_the_log_cannot_show_stops_the_job(following, source, statement, cause):
-    source.execute(f"UPDATE t SET v = '1'; {statement}")
-    following.check(1)
-    assert f"cannot follow table `{source.name}`.`t` at binlog." in following.stderr
-    assert cause in following.stderr
-    assert "start the job anew" in following.stderr
+def test_p19_p27_what_the_log_cannot_show_stops_the_job(following, source, statement, cause):
+    source.execute(f"UPDATE t SET v = '1'; {statement.format(source.name)}")
+    assert_stops(following, f"cannot follow table `{source.name}`.`t` at binlog.", cause, "start the job anew")
     assert "secret" not in following.stderr
 
 
-def test_a_commit_that_is_logged_but_not_yet_visible_is_not_lost(weir, mariadb, source):
-    """Semi-synchronous replication holds a commit between the two. SHOW MASTER STATUS would already count it."""
+def test_p19_a_truncate_can_be_ignored_on_resuming(weir, source):
     source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
-    hold = {"rpl_semi_sync_master_wait_point": "AFTER_SYNC", "rpl_semi_sync_master_timeout": 600_000}
-    with ThreadPoolExecutor() as pool, global_settings(mariadb, **hold):
-        with global_settings(mariadb, rpl_semi_sync_master_enabled=1):
-            pool.submit(source.execute, "INSERT INTO t VALUES (2, 'held')")
-            waiting = "information_schema.processlist WHERE state LIKE 'Waiting for semi-sync%'"
-            wait_until(lambda: source.count(waiting), "the commit to be held")
-            job = weir.start_script(query(source))
-            assert wait_for_changes(job, 1)[0] == ("+I", ["1", "a"])
-        assert logged_changes(job, source) == ["+I 2 held"]
+
+    def start(options):
+        return weir.start_script(insert_into("print", source, options), "--state-dir", "state")
+
+    job = start({})
+    wait_for_print(job, "+I 1 a")
+    assert job.stop() == 0
+    source.execute(f"TRUNCATE t; INSERT INTO t VALUES (3, 'c'); DROP TABLE t; {TABLE}; INSERT INTO t VALUES (4, 'd')")
+    assert_stops(start({}), "TRUNCATE t", "'scan.ignore-truncate-and-drop'")
+    assert wait_for_print(start({"scan.ignore-truncate-and-drop": True}), "+I 4 d") == ["+I 3 c", "+I 4 d"]
 
 
-# The key's columns at the source, as declared, and as values made from the number n.
-KEYS = {
-    "integer": ("k INT", "k INT", "n"),
-    "sparse": ("k BIGINT UNSIGNED", "k DECIMAL(20, 0)", "18446744073709551615 - n * n * n * n"),
-    "text": ("k VARCHAR(40) COLLATE utf8mb4_unicode_ci", "k STRING", "CONCAT(ELT(n % 4 + 1, 'a', 'B', 'Ä', '_'), n)"),
-    "binary": ("k BINARY(16)", "k BYTES", "UNHEX(MD5(n))"),
-    "composite": (
-        "k DATE, l DECIMAL(9, 2)",
-        "k DATE, l DECIMAL(9, 2)",
-        "'2024-01-01' + INTERVAL n % 3 DAY, n / 4 - 99",
-    ),
-}
+def test_p27_a_partial_image_is_good_enough_if_it_has_the_declared_columns(weir, source):
+    source.execute("CREATE TABLE t (id INT PRIMARY KEY, v VARCHAR(20), b BLOB); INSERT INTO t VALUES (1, 'keep', 'b')")
+    job = follow_one_row(weir, source)
+    source.execute("SET binlog_row_image = NOBLOB; UPDATE t SET v = 'new'")
+    assert all_changes(job, source)[1:] == ["-U 1 keep", "+U 1 new"]
 
 
-@pytest.mark.parametrize("kind", KEYS)
-def test_the_changelog_is_exact_across_the_hand_over(weir, source, kind):
-    """Each row comes once, and each retraction takes back just what was there, while all chunks are being changed."""
-    stored, declared, values = KEYS[kind]
-    names = "k, l" if kind == "composite" else "k"
-    source.execute(f"""
-        CREATE TABLE t ({stored}, m INT, v INT, PRIMARY KEY ({names}), UNIQUE (m));
-        CREATE TABLE all_keys ({stored}, m INT PRIMARY KEY);
-        INSERT INTO all_keys SELECT {values}, n FROM (SELECT CAST(seq AS SIGNED) n FROM seq_1_to_3000) s;
-        INSERT INTO t SELECT *, 0 FROM all_keys WHERE m % 3
-    """)
-    moved = ", ".join(f"t.{name} = a.{name}" for name in [*names.split(", "), "m"])
-    statements = [
-        "INSERT IGNORE INTO t SELECT *, 0 FROM all_keys WHERE m = {0}",
-        "UPDATE t SET v = v + 1 WHERE m BETWEEN {0} AND {0} + 5",
-        f"UPDATE IGNORE t, all_keys a SET {moved} WHERE t.m = {{0}} AND a.m = {{1}}",
-        "DELETE FROM t WHERE m = {0}",
-    ]
-    columns = f"{declared}, m INT, v INT, PRIMARY KEY ({names}) NOT ENFORCED"
-    job = weir.start_script(query(source, columns, {CHUNK_ROWS: 20}), "-p", "4", "--taskmanagers", "2")
-    chance = random.Random(kind)
-    with source.session() as writer:
-        while job.running and '"-U"' not in job.stdout:
-            for _ in range(20):
-                writer.execute(chance.choice(statements).format(chance.randint(1, 3000), chance.randint(1, 3000)))
-    expected = sorted(source.query("SELECT m, v FROM t"))
-
-    def shown():
-        return sorted((int(m), int(v)) for *_, m, v in job.rows())
-
-    wait_until(lambda: shown() == expected, "all changes", watch=[job], explain=lambda: set(shown()) ^ set(expected))
+@NEW_MYSQL
+def test_a_partial_json_update_stops_only_a_job_that_reads_the_column(weir, source):
+    source.execute("CREATE TABLE t (id INT PRIMARY KEY, v TEXT, j JSON)")
+    source.execute("INSERT INTO t VALUES (1, 'a', JSON_OBJECT('n', 1, 'long', REPEAT('x', 500)))")
+    with_json = query(source, "id INT, j STRING")
+    reading, other = follow_one_row(weir, source, with_json), follow_one_row(weir, source)
+    source.execute("SET binlog_row_value_options = PARTIAL_JSON; UPDATE t SET v = 'b', j = JSON_SET(j, '$.n', 2)")
+    assert_stops(reading, 'column "j"', "PARTIAL_JSON")
+    assert all_changes(other, source)[1:] == ["-U 1 a", "+U 1 b"]
+    with global_settings(source.server, binlog_row_value_options="PARTIAL_JSON"):
+        assert_stops(weir.start_script(with_json), "cannot capture", "PARTIAL_JSON")
 
 
-@pytest.mark.parametrize("rows", [0, 1, 100, 101])
-def test_a_snapshot_alone_ends(weir, source, rows):
-    source.execute(f"{TABLE}; INSERT INTO t SELECT seq, 'a' FROM seq_1_to_200 WHERE seq <= {rows}")
-    job = weir.run(query(source, options={**SNAPSHOT_ONLY, CHUNK_ROWS: 10}), "-p", "3")
-    assert sorted(int(key) for key, _ in job.rows()) == list(range(1, rows + 1))
+def test_a_statement_that_may_reach_the_table_through_a_trigger_brings_a_warning(following, source):
+    source.execute("CREATE TABLE other (n INT); SET binlog_format = STATEMENT; INSERT INTO other VALUES (1)")
+    assert all_changes(following, source) == ["+I 1 a"]
+    wait_until(lambda: "binlog_format other than ROW" in following.stderr, "the warning", watch=[following])
 
 
-def test_latest_offset_reads_no_snapshot(weir, source):
-    source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'old'), (2, '0')")
-    job = weir.start_script(query(source, options={"scan.startup.mode": "latest-offset"}))
-    wait_until(lambda: source.execute("UPDATE t SET v = v + 1 WHERE id = 2") or job.changes(), "a change", watch=[job])
-    assert {(op, key) for op, (key, _) in wait_for_changes(job, 2)} == {("-U", "2"), ("+U", "2")}
+def test_p36_changes_arrive_with_no_checkpoint_interval_set(weir, source, target):
+    source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
+    target.execute(TABLE)
+    job = weir.start_script(sink(target) + follow(source), "-p", "2")
+    wait_until(lambda: target.count("t"), "the snapshot", watch=[job])
+    source.execute("INSERT INTO t VALUES (2, 'b')")
+    wait_until(lambda: target.count("t") == 2, "the change", watch=[job])

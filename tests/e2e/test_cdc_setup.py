@@ -5,7 +5,16 @@ import re
 import pytest
 
 from harness import MariaDB, free_port
-from sources import ID_AND_TEXT, SNAPSHOT_ONLY, TABLE, global_settings, query, wait_for_changes
+from sources import (
+    ID_AND_TEXT,
+    SNAPSHOT_ONLY,
+    TABLE,
+    all_changes,
+    follow_one_row,
+    global_settings,
+    query,
+    wait_for_changes,
+)
 
 
 def assert_refused(weir, script, cause, remedy, status=1):
@@ -25,7 +34,7 @@ def assert_refused(weir, script, cause, remedy, status=1):
         ({"password": "hunter2"}, "Access denied for user 'weir'", "user name and password"),
         ({"database-name": "nowhere"}, "cannot find a database that matches 'nowhere'", "'database-name'"),
         ({"table-name": "tabel"}, "cannot find a table that matches 'tabel'", "Did you mean 'table'?"),
-        ({"table-name": "t.*"}, "cannot merge several tables", "Declare each table"),
+        ({"table-name": "t("}, "cannot find a table that matches 't('", "'table-name'"),
         ({"table-name": "t' OR '1' = '1"}, "cannot find a table", "'table-name'"),
         ({"table-name": "heap"}, "has no primary key", "Add a primary key"),
         ({"table-name": "isam"}, "MyISAM offers no consistent snapshot", "ENGINE = InnoDB"),
@@ -52,8 +61,11 @@ def test_an_unreachable_server(weir, source):
         ({"hostnme": "db"}, "unknown option 'hostnme' for connector 'mysql-cdc'", "Did you mean 'hostname'?"),
         ({"username": None}, "'username'", "'username'"),
         ({"server-id": "9-5"}, "option 'server-id'", "5400-5404"),
-        ({"scan.startup.mode": "timestamp"}, "option 'scan.startup.mode'", "'initial'"),
-        ({"debezium.skipped.operations": "d"}, "debezium.skipped.operations", "Remove it"),
+        ({"scan.startup.mode": "timestamp"}, "needs a place to start from", "timestamp-millis"),
+        ({"scan.startup.mode": "specific-offset"}, "needs a place to start from", "gtid-set"),
+        ({"debezium.column.mask.with.3.chars": "v"}, "debezium.column.mask", "Remove it"),
+        ({"debezium.snapshot.mode": "schema_only_recovery"}, "debezium.snapshot.mode", "Remove it"),
+        ({"scan.zero-date.substitute": "0000-00-00"}, "scan.zero-date.substitute", "Write a date"),
         ({"server-time-zone": "Mars/Olympus"}, "Mars/Olympus", "Asia/"),
     ],
 )
@@ -66,7 +78,7 @@ def test_options_that_are_wrong_in_themselves(weir, source, options, cause, reme
     [
         ("id INT, nmae STRING", 'has no column "nmae"', 'Did you mean "name"?'),
         ("id INT, name DATE", "as DATE: its type is text", "matching type"),
-        ("id INT, place STRING", "its type is point", "Leave the column out"),
+        ("id INT, place INT", "its type is point", "matching type"),
         ("id INT, name STRING, PRIMARY KEY (name) NOT ENFORCED", "is not unique", "Declare the source's primary key"),
         ("id FLOAT, PRIMARY KEY (id) NOT ENFORCED", "is not unique as FLOAT", "rounds nothing away"),
     ],
@@ -76,6 +88,7 @@ def test_columns_that_do_not_fit(weir, source, columns, cause, remedy):
     assert_refused(weir, query(source, columns), cause, remedy)
 
 
+@pytest.mark.servers
 @pytest.mark.parametrize(
     ("granted", "cause", "remedy"),
     [
@@ -86,7 +99,8 @@ def test_columns_that_do_not_fit(weir, source, columns, cause, remedy):
     ],
 )
 def test_a_missing_privilege(weir, source, granted, cause, remedy):
-    source.execute(f"{TABLE}; CREATE OR REPLACE USER lesser IDENTIFIED BY 'weir'; GRANT {granted} ON *.* TO lesser")
+    source.execute(f"{TABLE}; DROP USER IF EXISTS lesser; CREATE USER lesser IDENTIFIED BY 'weir'")
+    source.execute(f"GRANT {granted} ON *.* TO lesser")
     assert_refused(weir, query(source, options={"username": "lesser"}), cause, remedy)
 
 
@@ -111,6 +125,19 @@ def test_a_server_that_does_not_log_the_table(weir, option, cause, remedy):
         assert_refused(weir, query(source), cause, remedy)
 
 
+@pytest.mark.servers("mysql")
+def test_mysqls_own_ways_to_log_in(weir, source):
+    """From version 8 on, that is caching_sha2_password. The server forgets the password's hash at each flush."""
+    source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
+    for mode in ["DISABLED", "PREFERRED", "REQUIRED"]:
+        source.execute("FLUSH PRIVILEGES")
+        with global_settings(source.server, require_secure_transport=int(mode == "REQUIRED")):
+            job = follow_one_row(weir, source, query(source, options={"jdbc.properties.sslMode": mode}))
+            assert all_changes(job, source) == ["+I 1 a"]
+            job.kill()
+        source.execute("DELETE FROM t WHERE id < 0")
+
+
 def test_tls(weir):
     with MariaDB() as server:
         certificate = server.restart_with_tls()
@@ -133,10 +160,11 @@ def test_names_stay_text(weir, source):
     assert wait_for_changes(job, 2) == [("+I", ["1", "x"]), ("-D", ["1", "x"])]
 
 
+@pytest.mark.servers("mariadb", "mysql-5", "mysql-8")
 def test_what_is_ignored_or_missed_brings_a_warning(weir, source):
     source.execute("""
         CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1);
-        CREATE TABLE t (id INT PRIMARY KEY REFERENCES parent (id) ON DELETE CASCADE, v TEXT);
+        CREATE TABLE t (id INT PRIMARY KEY, v TEXT, FOREIGN KEY (id) REFERENCES parent (id) ON DELETE CASCADE);
         INSERT INTO t VALUES (1, '')
     """)
     job = weir.start_script(query(source, ID_AND_TEXT, {"debezium.max.queue.size": "9"}))
@@ -144,3 +172,16 @@ def test_what_is_ignored_or_missed_brings_a_warning(weir, source):
     assert "option 'debezium.max.queue.size' of table \"src\" is ignored" in job.stderr
     assert "foreign key with ON DELETE CASCADE" in job.stderr
     assert "CASCADE" not in weir.run(query(source, options=SNAPSHOT_ONLY)).stderr
+
+
+@pytest.mark.servers("mysql-9")
+def test_cascades_arrive_from_a_server_that_logs_them(weir, source):
+    source.execute("""
+        CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent VALUES (1);
+        CREATE TABLE t (id INT PRIMARY KEY, v TEXT, FOREIGN KEY (id) REFERENCES parent (id) ON DELETE CASCADE);
+        INSERT INTO t VALUES (1, 'a')
+    """)
+    job = follow_one_row(weir, source)
+    source.execute("DELETE FROM parent")
+    assert wait_for_changes(job, 2)[1] == ("-D", ["1", "a"])
+    assert "CASCADE" not in job.stderr
