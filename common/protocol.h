@@ -75,15 +75,15 @@ typedef enum {
 
 /* A view: the sender or the transport owns the bytes. */
 typedef struct {
-    message_type type;
     uint64_t epoch; /* of the JobManager that leads */
+    message_type type;
     unique_id job;
     uint32_t attempt;
     uint32_t node, subtask, channel;
+    uint32_t part_count;
     uint64_t number;
     weir_bytes body;
     const weir_bytes *parts;
-    uint32_t part_count;
 } message;
 
 static inline bool message_is_between_tasks(message_type type) {

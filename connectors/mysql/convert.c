@@ -7,6 +7,9 @@
 #include "weir/decimal.h"
 #include "weir/text.h"
 
+const char mysql_unknown_label_fault[] =
+    "is a label that MySQL shows only in a row that has it: resume the job while one does";
+
 static weir_bytes text_of(const mysql_conversion *c, const mysql_value *value) {
     if (c->from->kind == MYSQL_KIND_DECIMAL) return value->bytes;
     c->scratch->size = 0;
@@ -90,8 +93,7 @@ static const char *labels_as_text(const mysql_conversion *c, const mysql_value *
     bool known = c->from->kind == MYSQL_KIND_ENUM ? chosen <= count : count >= 64 || chosen >> count == 0;
     if (!known) return "is not among the labels that the column is known to have";
     weir_bytes text = text_of(c, value);
-    if (text.size && memchr(text.data, *MYSQL_UNKNOWN_LABEL, text.size))
-        return "is a label that MySQL shows only in a row that has it: resume the job while one does";
+    if (text.size && memchr(text.data, *MYSQL_UNKNOWN_LABEL, text.size)) return mysql_unknown_label_fault;
     return reading_append_text(text, c->to, out);
 }
 

@@ -20,6 +20,8 @@ struct mysql_conversion {
     mysql_append *append;
 };
 
+extern const char mysql_unknown_label_fault[]; /* one of those phrases */
+
 /* NULL if such values cannot become that type. */
 mysql_append *mysql_convert_choose(const mysql_column *from, weir_type to);
 /* Whether values that differ before the conversion differ after it, as those of a key must. */

@@ -64,7 +64,17 @@ static bool is_tls_refusal(unsigned code, const char *message) {
            (strcasestr(message, "certificate") || strstr(message, "not support") || strstr(message, "No such file"));
 }
 
+static bool is_tls_too_old(unsigned code, const char *message) {
+    return code == CR_SSL_CONNECTION_ERROR &&
+           (strstr(message, "legacy") || strstr(message, "unsupported protocol") || strstr(message, "key too small"));
+}
+
 static weir_status classify(unsigned code, const char *message, const char **hint) {
+    if (is_tls_too_old(code, message)) {
+        *hint = "The server's TLS is too old to be safe, as in most builds of MySQL before 5.7.28. Upgrade it, or set "
+                "sslMode to DISABLED.";
+        return WEIR_INVALID;
+    }
     if (is_tls_refusal(code, message)) {
         *hint = "Turn TLS on at the server, with a certificate for this host name from an authority that is trusted "
                 "here (serverSslCert names one), or demand less with sslMode.";

@@ -50,6 +50,7 @@ static weir_status check_settings(mysql_client *client, weir_error *err) {
         WEIR_TRY(ask(client, requirements[i].holds, &holds, err));
         if (!holds) return refuse_server(client, requirements[i].fault, requirements[i].hint, err);
     }
+    WEIR_TRY(cdc_server_show_status(client, err)); /* for its hint: the next question needs the same privilege */
     return check_replica(client, err);
 }
 

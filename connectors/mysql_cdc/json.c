@@ -29,7 +29,7 @@ enum { MAX_DEPTH = 150, MAX_GROWTH = 16, BASE64_LINE_BYTES = 57 };
 typedef struct {
     weir_buffer *out;
     size_t limit; /* of its size: damaged offsets can name the same values over and over */
-    bool marks_doubles;
+    bool is_modern;
 } printer;
 
 static void print_string(weir_buffer *out, weir_bytes text) {
@@ -59,7 +59,7 @@ static weir_bytes read_counted(wire *in) {
 static bool print_double(const printer *p, double value) {
     size_t start = p->out->size;
     mysql_print_double(p->out, value);
-    if (p->marks_doubles && !strpbrk(weir_buffer_text(p->out) + start, ".e")) weir_buffer_append_text(p->out, ".0");
+    if (p->is_modern && !strpbrk(weir_buffer_text(p->out) + start, ".e")) weir_buffer_append_text(p->out, ".0");
     return isfinite(value);
 }
 
@@ -89,7 +89,8 @@ static bool print_time(weir_buffer *out, uint64_t type, wire in) {
     return !in.failed;
 }
 
-static bool print_opaque(weir_buffer *out, wire *in) {
+static bool print_opaque(const printer *p, wire *in) {
+    weir_buffer *out = p->out;
     uint64_t type = wire_uint(in, 1);
     wire data = {.rest = read_counted(in)};
     if (type == MYSQL_TYPE_NEWDECIMAL) return print_decimal(out, data);
@@ -99,7 +100,7 @@ static bool print_opaque(weir_buffer *out, wire *in) {
     weir_buffer_printf(out, "\"base64:type%u:", (unsigned)type);
     while (data.rest.size) {
         mysql_print_base64(out, wire_bytes(&data, WEIR_MIN(data.rest.size, BASE64_LINE_BYTES)));
-        if (data.rest.size) weir_buffer_append_byte(out, '\n');
+        if (data.rest.size) weir_buffer_append_text(out, p->is_modern ? "\\n" : "\n");
     }
     weir_buffer_append_byte(out, '"');
     return true;
@@ -161,16 +162,16 @@ static bool print_value(const printer *p, uint64_t type, wire in, int depth) {
     case UINT64: digits_append(p->out, wire_uint(&in, (size_t)2 << (type - UINT16) / 2), 1); break;
     case DOUBLE: return print_double(p, wire_real(&in, 8)) && !in.failed;
     case STRING: print_string(p->out, read_counted(&in)); break;
-    case OPAQUE: return print_opaque(p->out, &in) && !in.failed;
+    case OPAQUE: return print_opaque(p, &in) && !in.failed;
     default: return false;
     }
     return !in.failed;
 }
 
-bool binlog_json_format(weir_buffer *out, weir_bytes stored, bool marks_doubles) {
+bool binlog_json_format(weir_buffer *out, weir_bytes stored, bool is_modern) {
     /* A column that was added as NOT NULL holds nothing at all. */
     if (!stored.size) stored = (weir_bytes){(const uint8_t *)"\4\0", 2};
     wire in = {.rest = stored};
     uint64_t type = wire_uint(&in, 1);
-    return print_value(&(printer){out, out->size + MAX_GROWTH * stored.size, marks_doubles}, type, in, 0);
+    return print_value(&(printer){out, out->size + MAX_GROWTH * stored.size, is_modern}, type, in, 0);
 }

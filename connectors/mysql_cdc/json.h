@@ -4,7 +4,8 @@
 
 #include "weir/memory.h"
 
-/* False if it is malformed. From version 8 on, the server marks a DOUBLE that is whole with ".0". */
-bool binlog_json_format(weir_buffer *out, weir_bytes stored, bool marks_doubles);
+/* False if it is malformed. A modern server, from version 8 on, marks a DOUBLE that is whole with ".0", and escapes
+ * the line breaks in base64. */
+bool binlog_json_format(weir_buffer *out, weir_bytes stored, bool is_modern);
 
 #endif

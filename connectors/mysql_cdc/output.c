@@ -82,9 +82,25 @@ static void append_metadata(cdc_output *output, struct cdc_metadata_column wante
     weir_column_append_bytes(column, text, strlen(text));
 }
 
-static bool append(cdc_output *output, const mysql_value *row, weir_row_kind kind) {
+static bool try_append(cdc_output *output, const mysql_value *row, weir_row_kind kind) {
     for (uint32_t i = 0; i < output->metadata_count; i++) append_metadata(output, output->metadata[i], kind);
     return mysql_binding_append(output->binding, row, output->config.appends_only ? WEIR_INSERT : kind, &output->batch);
+}
+
+/* A label that no row had when the table was bound may be in one now. The output's client may be amid a scan. */
+static bool learn_labels(cdc_output *output) {
+    if (output->binding->fault != mysql_unknown_label_fault) return false;
+    cdc_bound **bound = output->bound;
+    while (&(*bound)->binding != output->binding) bound++;
+    mysql_client client = {.context = output->context, .endpoint = &output->config.endpoint};
+    weir_status status =
+        cdc_table_fill_gaps(&client, &output->scope, &(*bound)->table, &(*bound)->memory, &(weir_error){0});
+    mysql_client_close(&client);
+    return status == WEIR_OK;
+}
+
+static bool append(cdc_output *output, const mysql_value *row, weir_row_kind kind) {
+    return try_append(output, row, kind) || (learn_labels(output) && try_append(output, row, kind));
 }
 
 weir_status cdc_output_flush(cdc_output *output, weir_error *err) {

@@ -101,8 +101,10 @@ class Server(abc.ABC):
     def make_certificate(self) -> Path:
         """Signed by itself, for HOST. It and its key are server.crt and server.key in the data directory."""
         files = ["-keyout", "data/server.key", "-out", "data/server.crt"]
-        key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
+        key = ["-newkey", "rsa:2048", "-nodes"]
         self._spawn(["openssl", "req", "-x509", *key, "-subj", f"/CN={HOST}", *files]).check()
+        # The only form of key that MySQL 5.7 reads.
+        self._spawn(["openssl", "rsa", "-traditional", "-in", files[1], "-out", files[1]]).check()
         return self.directory / "data/server.crt"
 
     def _spawn(self, command: Sequence[str]) -> Process:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import Weir, exit_cleanly_on_signals
 
-from . import batch, recovery, snapshot
+from . import batch, binlog, memory, recovery, snapshot
 from .race import Benchmark, race
 from .report import table
 
@@ -25,6 +25,8 @@ def run_race(
 # Each takes the rows and the runs, and returns a title and a table.
 BENCHMARKS: dict[str, Callable[[int, int], tuple[str, str]]] = {
     "snapshot": functools.partial(run_race, snapshot.prepare),
+    "binlog": binlog.run,
+    "memory": memory.run,
     "batch": functools.partial(run_race, batch.prepare),
     "recovery": lambda _rows, runs: recovery.run(runs),
 }

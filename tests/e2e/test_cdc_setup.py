@@ -5,6 +5,7 @@ import re
 import pytest
 
 from harness import MariaDB, free_port
+from sinks import fill
 from sources import (
     ID_AND_TEXT,
     SNAPSHOT_ONLY,
@@ -74,6 +75,18 @@ def test_options_that_are_wrong_in_themselves(weir, source, options, cause, reme
 
 
 @pytest.mark.parametrize(
+    ("column", "cause"),
+    [
+        ("m STRING METADATA FROM 'tablename'", "Did you mean 'table_name'?"),
+        ("op_ts INT METADATA VIRTUAL", "metadata column 'op_ts' must be of type TIMESTAMP_LTZ(3)"),
+        ("table_name STRING METADATA, PRIMARY KEY (table_name) NOT ENFORCED", "cannot be part of the primary key"),
+    ],
+)
+def test_metadata_that_is_not_on_offer(weir, source, column, cause):
+    assert cause in weir.run(query(source, f"id INT, {column}"), status=2).stderr
+
+
+@pytest.mark.parametrize(
     ("columns", "cause", "remedy"),
     [
         ("id INT, nmae STRING", 'has no column "nmae"', 'Did you mean "name"?'),
@@ -125,9 +138,9 @@ def test_a_server_that_does_not_log_the_table(weir, option, cause, remedy):
         assert_refused(weir, query(source), cause, remedy)
 
 
-@pytest.mark.servers("mysql")
-def test_mysqls_own_ways_to_log_in(weir, source):
-    """From version 8 on, that is caching_sha2_password. The server forgets the password's hash at each flush."""
+@pytest.mark.servers("mysql-8", "mysql-9")
+def test_caching_sha2_password(weir, source):
+    """The server forgets the password's hash at each flush."""
     source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
     for mode in ["DISABLED", "PREFERRED", "REQUIRED"]:
         source.execute("FLUSH PRIVILEGES")
@@ -138,8 +151,19 @@ def test_mysqls_own_ways_to_log_in(weir, source):
         source.execute("DELETE FROM t WHERE id < 0")
 
 
-def test_tls(weir):
-    with MariaDB() as server:
+@pytest.mark.servers("mysql-5")
+def test_tls_that_is_too_old_is_explained(weir, new_server):
+    with new_server() as server:
+        server.restart_with_tls()
+        source = server.create_database()
+        source.execute(TABLE)
+        assert_refused(weir, query(source), "TLS/SSL error", "sslMode to DISABLED")
+        weir.run(query(source, options={**SNAPSHOT_ONLY, "jdbc.properties.sslMode": "DISABLED"}))
+
+
+@pytest.mark.servers("mariadb", "mysql-8", "mysql-9")
+def test_tls(weir, new_server):
+    with new_server() as server:
         certificate = server.restart_with_tls()
         source = server.create_database()
         source.execute(f"ALTER USER weir REQUIRE SSL; {TABLE}; INSERT INTO t VALUES (1, 'a')")
@@ -147,7 +171,7 @@ def test_tls(weir):
         assert_refused(weir, untrusted, "certificate", "serverSslCert")
         job = weir.start_script(query(source, options={"jdbc.properties.serverSslCert": certificate}))
         wait_for_changes(job, 1)
-        source.execute("INSERT INTO t SELECT seq, 'b' FROM seq_2_to_5000")
+        fill(source, "t", 4999, "n + 1, 'b'")
         assert wait_for_changes(job, 5000)[-1] == ("+I", ["5000", "b"])
 
 

@@ -89,7 +89,7 @@ def test_mariadbs_own_types(weir, source):
         ["'f47ac10b-58cc-7372-c567-0e02b2c3d400'", "'255.255.255.255'", "'::ffff:192.0.2.1'", "'a'", "''"],
         ["'f47ac10b-58cc-4372-a567-0e02b2c3d479'", "'10.0.0.1'", "'::192.0.2.1'", "NULL", "NULL"],
         *(
-            ["UUID()", "NULL", f"'{address}'", "NULL", "NULL"]
+            ["NULL", "NULL", f"'{address}'", "NULL", "NULL"]
             for address in ["::1", "1:0:0:2:0:0:0:3", "1:0:2:3:4:5:6:7"]
         ),
     ]

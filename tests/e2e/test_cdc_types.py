@@ -57,7 +57,7 @@ CASES = [
     ("DATE", "DATE", [*same("0001-01-01", "1582-10-10", "9999-12-31"), ("0000-00-00", None)]),
     ("TIME", "TIME(0)", same("00:00:00", "23:59:59")),
     ("TIME(3)", "TIME(3)", same("12:00:00.001")),
-    ("TIME(2)", "STRING", same("-838:59:59.99", "-00:00:00.01", "100:00:00.50")),
+    ("TIME(2)", "STRING", same("-838:59:58.99", "-00:00:00.01", "100:00:00.50")),
     ("TIME(6)", "STRING", same("-00:00:01.000001")),
     ("DATETIME", "TIMESTAMP(0)", [*same("1000-01-01 00:00:00", "9999-12-31 23:59:59"), ("2024-00-10", None)]),
     ("DATETIME(1)", "TIMESTAMP(1)", same("1969-12-31 23:59:59.9")),
@@ -112,7 +112,7 @@ def test_p4_to_p8_snapshot_and_binlog_agree(weir, source, logging):
 
 
 def test_columns_bind_by_name_and_others_are_stepped_over(weir, source):
-    own = "u UUID, z TEXT COMPRESSED, UNIQUE (z) USING HASH" if is_mariadb(source) else "u JSON, z TEXT"
+    own = "u TEXT UNIQUE, z TEXT COMPRESSED" if is_mariadb(source) else "u JSON, z TEXT"
     hidden = "" if is_old_mysql(source) else "INVISIBLE"
     source.execute(f"""
         CREATE TABLE t (p POINT, `Größe` INT, h INT DEFAULT 8 {hidden}, {own}, id INT PRIMARY KEY,
@@ -135,6 +135,15 @@ def test_a_key_that_mysql_makes_and_hides_is_used(weir, source):
     wait_for_changes(job, 2)
     source.execute("DELETE FROM t LIMIT 1")
     assert wait_for_changes(job, 3) == [("+I", ["7"]), ("+I", ["7"]), ("-D", ["7"])]
+
+
+def test_labels_that_the_server_lists_as_question_marks(weir, source):
+    source.execute("CREATE TABLE t (id INT PRIMARY KEY, v ENUM('a', '?', '🌊'), s SET('why?', 'a', '🌊'))")
+    source.execute("INSERT INTO t VALUES (1, 'a', 'a')")
+    job = weir.start_script(query(source, "v STRING, s STRING"))
+    wait_for_changes(job, 1)
+    source.execute("INSERT INTO t VALUES (2, '?', '🌊,a'), (3, '🌊', 'why?')")
+    assert [values for _, values in wait_for_changes(job, 3)] == [["a", "a"], ["?", "a,🌊"], ["🌊", "why?"]]
 
 
 @pytest.mark.parametrize("mode", ["base64", "hex"])

@@ -12,7 +12,7 @@ from sinks import sink
 from syncing import prepare, wait_for_log_phase
 
 # Each folder in tests/fixtures, and the last number that its suspended job had printed.
-FIXTURES = {"state-1": 24}
+FIXTURES = {"state-1": 24, "state-2": 22}
 # The same of the job in savepoint-1.weir and state-url-1.sql.
 LAST_BEFORE_SAVEPOINT = 28
 

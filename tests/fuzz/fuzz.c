@@ -26,7 +26,7 @@ void fuzz_add_seed(weir_bytes input) {
     free(name);
 }
 
-void fuzz_read_fixtures(const char *pattern, void (*use)(weir_bytes contents)) {
+static void read_each(const char *pattern, bool sealed, void (*use)(weir_bytes contents)) {
     glob_t found;
     char *paths = weir_format(FIXTURE_DIR "/{.,*,*/*/*}/%s", pattern);
     int failure = glob(paths, GLOB_BRACE, NULL, &found);
@@ -35,13 +35,21 @@ void fuzz_read_fixtures(const char *pattern, void (*use)(weir_bytes contents)) {
         weir_buffer file = {0};
         file_read(found.gl_pathv[i], SIZE_MAX, &file, &(weir_error){0});
         unpacker in = {.input = weir_buffer_view(&file)};
-        unpack_bytes(&in), unpack_uint(&in), unpack_uint(&in);
+        if (sealed) unpack_bytes(&in), unpack_uint(&in), unpack_uint(&in);
         assert(!in.failed);
         use((weir_bytes){file.data + in.offset, file.size - in.offset});
         weir_buffer_free(&file);
     }
     globfree(&found);
     free(paths);
+}
+
+void fuzz_read_files(const char *pattern, void (*use)(weir_bytes contents)) {
+    read_each(pattern, false, use);
+}
+
+void fuzz_read_fixtures(const char *pattern, void (*use)(weir_bytes contents)) {
+    read_each(pattern, true, use);
 }
 
 static void open_calc(const graph *g, const graph_node *node) {

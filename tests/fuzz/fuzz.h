@@ -13,7 +13,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 void fuzz_make_seeds(void);
 /* Writes it to the corpus, which is the last argument. */
 void fuzz_add_seed(weir_bytes input);
-/* Calls use with the contents, without the seal, of each fixture that fits the pattern. */
+/* Calls use with the contents of each fixture that fits the pattern. */
+void fuzz_read_files(const char *pattern, void (*use)(weir_bytes contents));
+/* The same for sealed ones, without the seal. */
 void fuzz_read_fixtures(const char *pattern, void (*use)(weir_bytes contents));
 /* Reads a plan as a TaskManager does. */
 void fuzz_plan(weir_bytes encoded);

@@ -75,11 +75,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     return 0;
 }
 
-static uint8_t seed_format;
+static int seed_format;
 
 static void add_seed(weir_bytes contents) {
     weir_buffer seed = {0};
-    weir_buffer_append_byte(&seed, seed_format);
+    weir_buffer_append_byte(&seed, (uint8_t)seed_format);
     if (seed_format == SEALED) seal_make(&seed, savepoint_kind, contents);
     weir_buffer_append(&seed, contents.data, contents.size);
     fuzz_add_seed(weir_buffer_view(&seed));

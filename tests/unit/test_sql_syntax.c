@@ -77,7 +77,6 @@ static void test_mistakes_and_missing_features_are_named(void **state) {
         {"CREATE TABLE u (a ARRAY<INT>)", "the type ARRAY is not supported"},
         {"CREATE TABLE u (a INT ARRAY)", "the type ARRAY is not supported"},
         {"CREATE TABLE u (a INT, b AS a + 1)", "a computed column is not supported"},
-        {"CREATE TABLE u (a INT METADATA VIRTUAL)", "a metadata column is not supported"},
         {"CREATE TABLE u (a INT, WATERMARK FOR a AS a)", "WATERMARK is not supported"},
         {"CREATE TABLE u WITH ('a' = 'b') LIKE t", "LIKE is not supported"},
         {"CREATE TEMPORARY VIEW v AS SELECT 1", "CREATE VIEW is not supported"},

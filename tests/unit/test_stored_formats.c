@@ -18,6 +18,8 @@ typedef struct {
     weir_buffer handles;
 } stored_job;
 
+static const char *fixture; /* the folder that the tests are run on */
+
 static void read_sealed(const char *folder, const char *name, seal_kind kind, weir_buffer *contents) {
     weir_error err;
     char *path = weir_format("%s/%s", folder, name);
@@ -30,7 +32,9 @@ static void read_sealed(const char *folder, const char *name, seal_kind kind, we
 
 static void load(const char *name, stored_job *job) {
     glob_t found;
-    assert_int_equal(glob(FIXTURE_DIR "/state-1/jobs/*/checkpoint-*", 0, NULL, &found), 0);
+    char *pattern = weir_format(FIXTURE_DIR "/%s/jobs/*/checkpoint-*", fixture);
+    assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+    free(pattern);
     *job = (stored_job){0};
     for (size_t i = 0; i < found.gl_pathc && strcmp(job->record.status.name, name) != 0; i++) {
         char *file = basename(found.gl_pathv[i]), *folder = dirname(found.gl_pathv[i]);
@@ -89,6 +93,7 @@ static void a_log_reader_has_its_place(void **state) {
     assert_int_equal(work.kind, CDC_SPLIT_LOG);
     assert_int_equal(work.chunk_count, 0);
     assert_true(work.mark.file_created > 0);
+    assert_int_equal(work.mark.gtids.count, strcmp(fixture, "state-1") != 0);
     cdc_work_free(&work);
     unload(&job);
 }
@@ -163,5 +168,11 @@ int main(void) {
         cmocka_unit_test(keyed_state_is_found_by_its_key),
         cmocka_unit_test(a_damaged_plan_is_refused_or_harmless),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    static const char *const fixtures[] = {"state-1", "state-2"};
+    int failures = 0;
+    for (size_t i = 0; i < WEIR_COUNT(fixtures); i++) {
+        fixture = fixtures[i];
+        failures += cmocka_run_group_tests_name(fixture, tests, NULL, NULL);
+    }
+    return failures;
 }
