@@ -27,7 +27,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(library libzmq msgpack libuv libpq libmariadb libxxhash libutf8proc jansson yaml-0.1 zlib libssl
+foreach(library libzmq msgpack libuv libpq libmariadb libxxhash libutf8proc jansson yaml-0.1 libdeflate libssl
     libcrypto libzstd libpcre2-8)
     pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
@@ -39,7 +39,7 @@ weir_layer(common DIRECTORY common
 target_include_directories(weir_common PUBLIC include)
 weir_layer(expr DIRECTORY sql/expr USES weir_common)
 weir_layer(sql DIRECTORY sql EXCEPT sql/expr USES weir_expr)
-weir_layer(connectors DIRECTORY connectors USES weir_common PkgConfig::libpq PkgConfig::libmariadb PkgConfig::zlib
+weir_layer(connectors DIRECTORY connectors USES weir_common PkgConfig::libpq PkgConfig::libmariadb PkgConfig::libdeflate
     PkgConfig::libssl PkgConfig::libcrypto PkgConfig::libzstd PkgConfig::libpcre2-8)
 weir_layer(jobmanager DIRECTORY jobmanager USES weir_common)
 weir_layer(taskmanager DIRECTORY taskmanager USES weir_expr)

@@ -2,6 +2,8 @@
 #ifndef CONNECTORS_MYSQL_WIRE_H
 #define CONNECTORS_MYSQL_WIRE_H
 
+#include <endian.h>
+
 #include "common/scan.h"
 
 /* Start with {.rest = bytes}. A read past the end sets `failed` for good and gives zero or empty, so check once,
@@ -25,6 +27,10 @@ static inline weir_bytes wire_bytes(wire *in, uint64_t size) {
 static inline uint64_t wire_uint(wire *in, size_t size) {
     weir_bytes bytes = wire_bytes(in, size);
     uint64_t value = 0;
+    if (__builtin_constant_p(size) && size && bytes.size == size) {
+        memcpy(&value, bytes.data, size);
+        return le64toh(value);
+    }
     for (size_t i = bytes.size; i > 0; i--) value = value << 8 | bytes.data[i - 1];
     return value;
 }

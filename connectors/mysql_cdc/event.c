@@ -1,6 +1,6 @@
 #include "connectors/mysql_cdc/event.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include "connectors/mysql/wire.h"
@@ -19,7 +19,7 @@ weir_status binlog_event_malformed(const char *what, weir_error *err) {
 static weir_status check_checksum(weir_bytes raw, weir_error *err) {
     size_t size = raw.size - CHECKSUM_BYTES;
     wire tail = {.rest = {raw.data + size, CHECKSUM_BYTES}};
-    if (crc32_z(0, raw.data, size) == wire_uint(&tail, CHECKSUM_BYTES)) return WEIR_OK;
+    if (libdeflate_crc32(0, raw.data, size) == wire_uint(&tail, CHECKSUM_BYTES)) return WEIR_OK;
     weir_error_set(err, (weir_sql_pos){0}, "an event fails its checksum");
     return binlog_hint_start_anew(err, "Resume the job. If that fails at the same place, the log is damaged.");
 }
@@ -59,12 +59,13 @@ weir_status binlog_event_inflate(weir_bytes *data, weir_buffer *scratch, weir_er
     uint64_t size = (head & 0xF0) == COMPRESSED_MARK && size_bytes <= 4 ? wire_big_endian(&in, size_bytes) : 0;
     bool good = !in.failed && size && size <= 2 * WEIR_MAX_VALUE_BYTES && size / MAX_ZLIB_RATIO <= in.rest.size;
     scratch->size = 0;
-    z_stream stream = {.next_in = (Bytef *)in.rest.data, .avail_in = (uInt)in.rest.size, .avail_out = (uInt)size};
     if (good) {
-        stream.next_out = weir_buffer_reserve(scratch, size);
-        good = inflateInit2(&stream, head & COMPRESSED_WITHOUT_WRAPPER ? -MAX_WBITS : MAX_WBITS) == Z_OK &&
-               inflate(&stream, Z_FINISH) == Z_STREAM_END && !stream.avail_out;
-        inflateEnd(&stream);
+        struct libdeflate_decompressor *codec = libdeflate_alloc_decompressor();
+        good =
+            codec && (head & COMPRESSED_WITHOUT_WRAPPER ? libdeflate_deflate_decompress : libdeflate_zlib_decompress)(
+                         codec, in.rest.data, in.rest.size, weir_buffer_reserve(scratch, size), size, NULL) ==
+                         LIBDEFLATE_SUCCESS;
+        libdeflate_free_decompressor(codec);
     }
     *data = (weir_bytes){scratch->data, size};
     return good ? WEIR_OK : binlog_event_malformed("compressed data", err);

@@ -52,6 +52,7 @@ typedef struct {
     binlog_maps maps;
     binlog_hold hold;
     binlog_rows rows;
+    uint64_t layout_hash;           /* of the definition and the map that rows is prepared for */
     const mysql_binding *releasing; /* of the last map that was released */
     weir_buffer scratch;
 } binlog_follower;

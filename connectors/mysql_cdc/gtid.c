@@ -44,8 +44,9 @@ void gtid_set_add(gtid_set *set, const gtid_range *range) {
         merged.first = WEIR_MIN(merged.first, set->ranges[end].first);
         merged.last = WEIR_MAX(merged.last, set->ranges[end].last);
     }
-    if (end == start) set->ranges = weir_realloc(set->ranges, set->count + 1, sizeof merged);
-    memmove(set->ranges + start + 1, set->ranges + end, (set->count - end) * sizeof merged);
+    if (end == start && (set->count || !set->ranges))
+        set->ranges = weir_realloc(set->ranges, set->count + 1, sizeof merged);
+    if (end != start + 1) memmove(set->ranges + start + 1, set->ranges + end, (set->count - end) * sizeof merged);
     set->count += start + 1 - end;
     set->ranges[start] = merged;
 }

@@ -1,4 +1,6 @@
 /* The part of a follower that hands over what a committed transaction has left in the hold. */
+#include <xxhash.h>
+
 #include "connectors/mysql_cdc/follower.h"
 
 typedef struct {
@@ -29,7 +31,14 @@ static weir_status begin_table(binlog_follower *follower, const binlog_table_map
     WEIR_TRY(check_known(follower, entry, err));
     WEIR_TRY(listener.begin(listener.user, entry, &follower->releasing, err));
     const mysql_binding *binding = follower->releasing;
-    return binding ? binlog_rows_begin(&follower->rows, binding->table, binding->needed, map->columns, err) : WEIR_OK;
+    if (!binding) return WEIR_OK;
+    follower->rows.table = binding->table;
+    /* Each transaction repeats the map. */
+    uint64_t layout = XXH3_64bits_withSeed(map->columns.data, map->columns.size, entry->fingerprint);
+    if (layout == follower->layout_hash) return WEIR_OK;
+    weir_status status = binlog_rows_begin(&follower->rows, binding->table, binding->needed, map->columns, err);
+    follower->layout_hash = status == WEIR_OK ? layout : 0;
+    return status;
 }
 
 static weir_status release_map(binlog_follower *follower, weir_bytes body, binlog_listener listener, weir_error *err) {
