@@ -28,7 +28,7 @@ typedef struct {
 /* The server's own packed form, which sorts as the dates do. */
 static inline int64_t mysql_datetime_pack(mysql_datetime t) {
     int64_t date = ((int64_t)t.date.year * 13 + t.date.month) << 5 | t.date.day;
-    return (date << 17 | t.hour << 12 | t.minute << 6 | t.second) << 24 | t.micros;
+    return (int64_t)((uint64_t)(date << 17 | t.hour << 12 | t.minute << 6 | t.second) << 24) | t.micros;
 }
 
 static inline mysql_datetime mysql_datetime_unpack(int64_t packed) {

@@ -1,5 +1,7 @@
 #include "connectors/mysql_cdc/follower.h"
 
+#include "connectors/mysql_cdc/prepared.h"
+
 /* In MariaDB's GTID event. */
 enum { GTID_STANDALONE = 1, GTID_HAS_COMMIT_ID = 2, GTID_HAS_XID = 0xC0, GTID_ALTER_STARTS_OR_FAILS = 0x0A };
 
@@ -46,6 +48,8 @@ static void move_mark(binlog_follower *follower) {
 static void end_transaction(binlog_follower *follower) {
     const gtid_range *gtid = &follower->transaction.gtid;
     if (gtid->last && follower->mark->has_gtids && is_new(follower)) gtid_set_add(&follower->mark->gtids, gtid);
+    if (follower->transaction.prepared_id)
+        binlog_prepared_remove(&follower->mark->prepared, follower->transaction.prepared_id);
     forget_transaction(follower);
     move_mark(follower);
 }
@@ -143,13 +147,24 @@ static weir_status on_rows(binlog_follower *follower, const binlog_event *event,
 
 static weir_status on_xa_prepare(binlog_follower *follower, const binlog_event *event, weir_error *err) {
     bool is_one_phase = event->body.size && event->body.data[0];
-    if (is_one_phase || !follower->transaction.changed) {
+    if (is_one_phase) {
         commit(follower);
         return WEIR_OK;
     }
-    weir_error_set(err, (weir_sql_pos){0},
-                   "the table was changed in a two-phase XA transaction, which is not supported");
-    return binlog_hint_start_anew(err, "Write to the table in ordinary transactions.");
+    if (is_new(follower) && !follower->history.surveys)
+        WEIR_TRY(binlog_prepared_add(&follower->mark->prepared, event->body, &follower->hold, err));
+    end_transaction(follower);
+    return WEIR_OK;
+}
+
+static weir_status on_xa_end(binlog_follower *follower, uint64_t id, bool commits, weir_error *err) {
+    bool found = true;
+    if (is_new(follower)) follower->transaction.prepared_id = id;
+    if (is_new(follower) && commits)
+        WEIR_TRY(binlog_prepared_load(&follower->mark->prepared, id, &follower->hold, &found, err));
+    if (!found) follower->blind_commit = follower->at;
+    commit(follower);
+    return WEIR_OK;
 }
 
 static void set_savepoint(binlog_transaction *transaction, binlog_savepoint savepoint) {
@@ -187,16 +202,18 @@ static weir_status on_other_statement(binlog_follower *follower, const binlog_st
 
 static weir_status on_statement(binlog_follower *follower, const binlog_event *event, weir_error *err) {
     binlog_statement statement;
-    uint64_t savepoint;
+    uint64_t name;
     WEIR_TRY(binlog_statement_parse(event, follower->rows.writer, &follower->scratch, &statement, err));
-    switch (binlog_statement_classify(&statement, &savepoint)) {
+    switch (binlog_statement_classify(&statement, &name)) {
     case STATEMENT_BEGIN: follower->transaction.state = FOLLOWER_IN_TRANSACTION; break;
     case STATEMENT_COMMIT: commit(follower); break;
     case STATEMENT_ROLLBACK: end_transaction(follower); break;
     case STATEMENT_SAVEPOINT:
-        set_savepoint(&follower->transaction, (binlog_savepoint){savepoint, binlog_hold_size(&follower->hold)});
+        set_savepoint(&follower->transaction, (binlog_savepoint){name, binlog_hold_size(&follower->hold)});
         break;
-    case STATEMENT_ROLLBACK_TO: return roll_back_to(follower, savepoint, err);
+    case STATEMENT_ROLLBACK_TO: return roll_back_to(follower, name, err);
+    case STATEMENT_XA_COMMIT: return on_xa_end(follower, name, true, err);
+    case STATEMENT_XA_ROLLBACK: return on_xa_end(follower, name, false, err);
     case STATEMENT_OTHER: return on_other_statement(follower, &statement, err);
     }
     return WEIR_OK;

@@ -12,6 +12,7 @@ typedef struct {
     binlog_row_pair rows;
     binlog_position position; /* of its commit */
     uint32_t timestamp;       /* in seconds since 1970 */
+    bool is_two_phase;
 } binlog_change;
 
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     bool has_held_map; /* the last map in the hold is that of held_id */
     bool is_tentative; /* an ALTER that MariaDB logs at its start, or at its failure */
     uint64_t held_id;
+    uint64_t prepared_id; /* of the XA transaction that it ends, or 0 */
     uint64_t changes_seen;
     binlog_savepoint *savepoints;
     size_t savepoint_count;
@@ -44,6 +46,7 @@ typedef struct {
     cdc_history history;
     bool skips_rows;
     uint32_t event_time; /* of the last transaction, in seconds since 1970; 0 once the server says it has no more */
+    binlog_position blind_commit; /* the last of an XA transaction whose rows lie before what was followed */
 
     binlog_position at; /* after the last event */
     uint32_t file_created;

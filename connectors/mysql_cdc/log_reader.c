@@ -61,8 +61,15 @@ static void forget_passed_positions(cdc_log_reader *reader) {
 }
 
 static void note_progress(cdc_log_reader *reader) {
-    const binlog_follower *follower = &reader->stream.follower;
+    binlog_follower *follower = &reader->stream.follower;
     cdc_output *output = reader->output;
+    if (binlog_is_before(reader->sieve.last_chunk, follower->blind_commit))
+        weir_warn(output->context,
+                  "the XA transaction that commits at %s was prepared before the job's first position: if it changed "
+                  "\"%s\", the job misses that",
+                  binlog_position_text(reader->split.mark.log_name, follower->blind_commit).text,
+                  output->context->table->name);
+    follower->blind_commit = (binlog_position){0};
     reader->heard_ms = weir_clock_ms();
     forget_passed_positions(reader);
     /* The log has whole seconds, so count from the end of that second. */

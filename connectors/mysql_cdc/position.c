@@ -77,6 +77,7 @@ void binlog_mark_pack(weir_buffer *out, const binlog_mark *mark) {
     pack_gtids(out, &mark->partial);
     pack_uint(out, mark->has_gtids);
     pack_gtids(out, &mark->gtids);
+    pack_bytes(out, weir_buffer_view(&mark->prepared));
 }
 
 void binlog_mark_unpack(unpacker *in, binlog_mark *mark) {
@@ -89,11 +90,14 @@ void binlog_mark_unpack(unpacker *in, binlog_mark *mark) {
     unpack_gtids(in, &mark->partial);
     mark->has_gtids = unpack_bool(in);
     unpack_gtids(in, &mark->gtids);
+    weir_bytes prepared = unpack_bytes(in);
+    weir_buffer_append(&mark->prepared, prepared.data, prepared.size);
 }
 
 void binlog_mark_free(binlog_mark *mark) {
     gtid_set_free(&mark->partial);
     gtid_set_free(&mark->gtids);
+    weir_buffer_free(&mark->prepared);
 }
 
 binlog_mark binlog_mark_copy(const binlog_mark *mark) {

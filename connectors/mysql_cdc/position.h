@@ -10,7 +10,7 @@ typedef struct {
     uint64_t offset; /* one transaction can take a file past the 32 bits that events have for this */
 } binlog_position;
 
-/* How far a reader has come. Owns its GTIDs; {0} is safe to free. */
+/* How far a reader has come. Owns what it points to; {0} is safe to free. */
 typedef struct {
     char server[40]; /* whose files the positions are in. Empty while only the GTIDs tell the place. */
     char log_name[256];
@@ -20,7 +20,8 @@ typedef struct {
     uint64_t changes_done;   /* of the next transaction that has any, this many have been passed on too */
     gtid_set partial;        /* that transaction, if it is known */
     bool has_gtids;
-    gtid_set gtids; /* the transactions that are done */
+    gtid_set gtids;       /* the transactions that are done */
+    weir_buffer prepared; /* see prepared.h */
 } binlog_mark;
 
 typedef struct {

@@ -58,7 +58,9 @@ static weir_status deliver(void *self, binlog_row_pair rows, weir_error *err) {
     binlog_follower *follower = d->follower;
     if (follower->transaction.changes_seen++ < follower->mark->changes_done) return WEIR_OK;
     follower->mark->changes_done++;
-    return d->listener.handle(d->listener.user, &(binlog_change){rows, follower->at, d->timestamp}, err);
+    return d->listener.handle(
+        d->listener.user, &(binlog_change){rows, follower->at, d->timestamp, follower->transaction.prepared_id != 0},
+        err);
 }
 
 weir_status binlog_follower_release(binlog_follower *follower, binlog_listener listener, size_t *bytes,

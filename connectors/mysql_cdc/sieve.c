@@ -103,6 +103,13 @@ static const mysql_value *sift(const cdc_sieve *sieve, const mysql_value *row, b
     return chunk->unread == is_repairing(sieve) && binlog_is_before(chunk->position, position) ? row : NULL;
 }
 
+/* A view's position can count such a commit before the view shows it. */
+static weir_status refuse_two_phases(const mysql_table *table, weir_error *err) {
+    weir_error_set(err, (weir_sql_pos){0},
+                   "cannot follow table %s: a two-phase XA transaction changed it during its snapshot", table->sql);
+    return binlog_hint_start_anew(err, "Keep such transactions off the table until the snapshot is over.");
+}
+
 weir_status cdc_sieve_flush(cdc_sieve *sieve, weir_error *err) {
     if (!sieve->change_count) return WEIR_OK;
     const mysql_table *planned = &sieve->split->tables[sieve->split->chunks[sieve->first_chunk].table];
@@ -115,6 +122,8 @@ weir_status cdc_sieve_flush(cdc_sieve *sieve, weir_error *err) {
         const binlog_change *change = &sieve->changes[i];
         binlog_row_pair rows = {.before = sift(sieve, change->rows.before, change->position, &next_search)};
         rows.after = sift(sieve, change->rows.after, change->position, &next_search);
+        bool was_sifted = rows.before != change->rows.before || rows.after != change->rows.after;
+        if (change->is_two_phase && was_sifted && !is_repairing(sieve)) return refuse_two_phases(planned, err);
         WEIR_TRY(pass_on(sieve, rows, change->timestamp, err));
     }
     empty_queue(sieve);

@@ -71,15 +71,24 @@ static uint64_t hash_savepoint(sql_tokens *tokens) {
     return hash;
 }
 
+static binlog_statement_kind classify_xa(const sql_tokens *tokens, uint64_t *id) {
+    weir_bytes rest = tokens->rest;
+    scan_byte(&rest, ' ');
+    *id = XXH3_64bits(rest.data, rest.size);
+    if (sql_tokens_at(tokens, "START")) return STATEMENT_BEGIN;
+    if (sql_tokens_at(tokens, "COMMIT")) return STATEMENT_XA_COMMIT;
+    return sql_tokens_at(tokens, "ROLLBACK") ? STATEMENT_XA_ROLLBACK : STATEMENT_OTHER;
+}
+
 /* The server writes these statements itself, in one spelling. */
-binlog_statement_kind binlog_statement_classify(const binlog_statement *statement, uint64_t *savepoint) {
+binlog_statement_kind binlog_statement_classify(const binlog_statement *statement, uint64_t *name) {
     sql_tokens tokens = sql_tokens_start(statement->text, statement->mode);
-    if (sql_tokens_take(&tokens, "XA")) return sql_tokens_at(&tokens, "START") ? STATEMENT_BEGIN : STATEMENT_OTHER;
+    if (sql_tokens_take(&tokens, "XA")) return classify_xa(&tokens, name);
     if (sql_tokens_at(&tokens, "BEGIN")) return STATEMENT_BEGIN;
     if (sql_tokens_at(&tokens, "COMMIT")) return STATEMENT_COMMIT;
     bool rolls_back = sql_tokens_take(&tokens, "ROLLBACK");
     if (!sql_tokens_take(&tokens, rolls_back ? "TO" : "SAVEPOINT"))
         return rolls_back ? STATEMENT_ROLLBACK : STATEMENT_OTHER;
-    *savepoint = hash_savepoint(&tokens);
+    *name = hash_savepoint(&tokens);
     return rolls_back ? STATEMENT_ROLLBACK_TO : STATEMENT_SAVEPOINT;
 }

@@ -90,7 +90,7 @@ class MariaDB(Server):
         for session in sessions:
             with contextlib.suppress(pymysql.OperationalError):  # it may have ended meanwhile
                 self.admin.execute("KILL %s", session)
-        self.admin.execute(f"DROP DATABASE IF EXISTS `{database.name}`")
+        self.admin.execute(f"SET lock_wait_timeout = 60; DROP DATABASE IF EXISTS `{database.name}`")
 
     def _paths(self) -> list[str]:
         # Servers that share a tmpdir delete each other's temporary tables as they start.

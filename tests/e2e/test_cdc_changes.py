@@ -93,7 +93,6 @@ def test_p26_a_session_may_compress_its_transactions(following, source):
         ("SET binlog_format = STATEMENT; USE mysql; UPDATE {}.t SET v = 'secret'", "logged as a statement"),
         ("SET binlog_row_image = MINIMAL; UPDATE t SET v = '2'", "binlog_row_image was not FULL"),
         ("SET binlog_row_image = MINIMAL; DELETE FROM t", "binlog_row_image was not FULL"),
-        ("XA START 'x'; DELETE FROM t; XA END 'x'; XA PREPARE 'x'; XA COMMIT 'x'", "two-phase XA"),
     ],
 )
 def test_p19_p27_what_the_log_cannot_show_stops_the_job(following, source, statement, cause):
