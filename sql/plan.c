@@ -74,6 +74,23 @@ bool plan_has_key_in(const plan_node *node, weir_key columns, bool exactly) {
     return found;
 }
 
+bool *plan_find_metadata(arena *memory, const plan_node *node) {
+    bool *found = arena_alloc(memory, node->schema.count, sizeof *found);
+    if (node->kind == PLAN_SCAN)
+        for (uint32_t i = 0; i < node->schema.count; i++) found[i] = node->schema.fields[i].metadata;
+    if (!node->input) return found;
+    bool *below = plan_find_metadata(memory, node->input);
+    if (node->kind != PLAN_CALC) return below;
+    uint32_t width = node->input->schema.count;
+    bool *used = arena_alloc(memory, width, sizeof *used);
+    for (uint32_t i = 0; i < node->schema.count; i++) {
+        memset(used, 0, width * sizeof *used);
+        expr_mark_columns(node->columns[i].value, used);
+        for (uint32_t k = 0; k < width; k++) found[i] |= used[k] && below[k];
+    }
+    return found;
+}
+
 bool plan_drops_rows(const plan_node *calc) {
     for (uint32_t i = 0; i < calc->schema.count; i++)
         if (calc->columns[i].nulls == NULLS_DROP) return true;

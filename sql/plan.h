@@ -59,5 +59,7 @@ void plan_derive_keys(arena *memory, plan_node *calc);
 bool plan_has_key_in(const plan_node *node, weir_key columns, bool exactly);
 /* Whether a CALC may leave out a row. */
 bool plan_drops_rows(const plan_node *calc);
+/* For each column, whether it derives from metadata, and so may differ between a row and its retraction. */
+bool *plan_find_metadata(arena *memory, const plan_node *node);
 
 #endif

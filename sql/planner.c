@@ -223,6 +223,13 @@ static stream build_materialize(planner *p, const plan_node *materialize) {
     const char *id = arena_format(&p->scratch, "materialize:%s", use->table.name);
     graph_node *node = add_node(p, GRAPH_MATERIALIZE, id, use->parallelism, materialize->schema);
     connect_input(p, node, input, GRAPH_HASH, place_key(p, use->table.primary_key, NULL));
+    bool *of_metadata = plan_find_metadata(&p->scratch, materialize);
+    uint32_t *steady = NULL, count = 0;
+    for (uint32_t i = 0; i < materialize->schema.count; i++)
+        if (!of_metadata[i]) *ARENA_PUSH(&p->scratch, steady, count) = i;
+    weir_buffer encoded = {0};
+    if (count < materialize->schema.count) pack_key(&encoded, (weir_key){steady, count});
+    node->program = keep_bytes(p, &encoded);
     return (stream){p->g.node_count - 1, input.positions};
 }
 

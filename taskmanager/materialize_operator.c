@@ -1,6 +1,7 @@
 /* Reconciles a stream with a sink whose key is not the stream's. Several of the stream's rows may then share a key,
  * and retracting one must not delete the others. So it keeps each key's live rows, and the newest stands for the key.
- */
+ *
+ * The node's program, if it has one, lists the steady columns. A retraction may differ from its row in the others. */
 #include "common/chains.h"
 #include "taskmanager/keyed_state.h"
 #include "taskmanager/row_codec.h"
@@ -12,14 +13,20 @@ typedef struct {
     task_operator op;
     keyed_state state;  /* a key's value is its encoded rows, oldest first */
     weir_buffer layout; /* format, types and key. It heads each stored key group, which fits only if it is the same. */
-    weir_batch output;
-    weir_buffer hashes, key, row, value;
+    weir_key steady;
+    arena memory;
+    weir_batch output, candidate;
+    weir_buffer hashes, key, row, value, wanted, found;
 } materializer;
 
 static weir_status materializer_open(task_operator *op, weir_bytes restored, weir_error *err) {
     materializer *m = (materializer *)op;
     weir_schema schema = op->node->schema;
     weir_batch_init(&m->output, schema);
+    weir_batch_init(&m->candidate, schema);
+    unpacker program = {.input = op->node->program};
+    if (program.input.size) m->steady = unpack_key(&program, &m->memory, schema.count);
+    if (!unpack_done(&program)) return weir_fail(err, WEIR_INVALID, "the plan of \"%s\" is damaged", op->node->id);
     pack_uint(&m->layout, STATE_FORMAT);
     pack_key(&m->layout, op->node->inputs[0].key);
     for (uint32_t i = 0; i < schema.count; i++) pack_text(&m->layout, weir_type_name(schema.fields[i].type).text);
@@ -56,6 +63,26 @@ static size_t copy_rows_except(materializer *m, weir_bytes live, weir_bytes gone
     return newest;
 }
 
+/* The live row that a retraction takes back: its equal, or else the oldest with the same steady columns. */
+static weir_bytes find_retracted(materializer *m, weir_bytes live, const weir_batch *rows, uint32_t index) {
+    weir_bytes exact = weir_buffer_view(&m->row), similar = {0};
+    if (!m->op.node->program.size) return exact;
+    m->wanted.size = 0;
+    row_encode_key(&m->wanted, rows, index, m->steady);
+    for (size_t at = 0; at < live.size;) {
+        weir_bytes row = {live.data + at, row_encoded_size(&m->output, live.data + at)};
+        at += row.size;
+        if (weir_bytes_equal(row, exact)) return exact;
+        if (similar.size) continue;
+        weir_batch_truncate(&m->candidate, 0);
+        row_decode(&m->candidate, row.data, WEIR_INSERT);
+        m->found.size = 0;
+        row_encode_key(&m->found, &m->candidate, 0, m->steady);
+        if (weir_bytes_equal(weir_buffer_view(&m->found), weir_buffer_view(&m->wanted))) similar = row;
+    }
+    return similar;
+}
+
 static void apply(materializer *m, const weir_batch *rows, uint32_t row, uint32_t group) {
     m->key.size = m->row.size = 0;
     row_encode_key(&m->key, rows, row, m->op.node->inputs[0].key);
@@ -63,7 +90,7 @@ static void apply(materializer *m, const weir_batch *rows, uint32_t row, uint32_
     weir_row_kind kind = weir_batch_kind(rows, row);
     bool adds = weir_row_kind_adds(kind), retracts = !adds && kind != WEIR_REPAIR;
     weir_bytes live = keyed_state_get(&m->state, group, weir_buffer_view(&m->key));
-    size_t newest = copy_rows_except(m, live, retracts ? weir_buffer_view(&m->row) : (weir_bytes){0});
+    size_t newest = copy_rows_except(m, live, retracts ? find_retracted(m, live, rows, row) : (weir_bytes){0});
     if (adds) weir_buffer_append(&m->value, m->row.data, m->row.size);
     keyed_state_put(&m->state, group, weir_buffer_view(&m->key), weir_buffer_view(&m->value));
 
@@ -102,7 +129,9 @@ static void materializer_close(task_operator *op) {
     materializer *m = (materializer *)op;
     keyed_state_free(&m->state);
     weir_batch_free(&m->output);
-    weir_buffer *buffers[] = {&m->layout, &m->hashes, &m->key, &m->row, &m->value};
+    weir_batch_free(&m->candidate);
+    arena_release(&m->memory);
+    weir_buffer *buffers[] = {&m->layout, &m->hashes, &m->key, &m->row, &m->value, &m->wanted, &m->found};
     for (size_t i = 0; i < WEIR_COUNT(buffers); i++) weir_buffer_free(buffers[i]);
 }
 

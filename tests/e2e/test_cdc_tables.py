@@ -2,7 +2,8 @@
 
 import pytest
 
-from sinks import fill
+from harness import wait_until
+from sinks import fill, sink
 from sources import (
     CHUNK_ROWS,
     TABLE,
@@ -43,6 +44,23 @@ def test_shards_merge_though_their_columns_differ(weir, source):
         [other.name, "T_2", "1", "水"],
         [other.name, "t_3", "7", "新"],
     ]
+
+
+@pytest.mark.parametrize("key", [", PRIMARY KEY (id) NOT ENFORCED", ""], ids=["declared key", "no declared key"])
+def test_shards_with_the_same_ids_stay_apart_in_a_sink(weir, source, target, key):
+    """Without a declared key, Weir keeps the rows. It must find the one that a delete takes back, despite op_ts."""
+    source.execute(
+        f"{TABLE}; CREATE TABLE u LIKE t; INSERT INTO t VALUES (1, 'a'), (2, 'b'); INSERT INTO u SELECT * FROM t"
+    )
+    target.execute("CREATE TABLE t (shard text, id int, v text, at timestamptz, PRIMARY KEY (shard, id))")
+    columns = f"table_name STRING METADATA VIRTUAL, id INT, v STRING, op_ts TIMESTAMP_LTZ(3) METADATA VIRTUAL {key}"
+    script = sink(target, "shard STRING, id INT, v STRING, `at` TIMESTAMP_LTZ(3), PRIMARY KEY (shard, id) NOT ENFORCED")
+    script += query(source, columns, {"table-name": "(t|u)"}).replace("SELECT", "INSERT INTO sink SELECT")
+    job = weir.start_script(script, "-p", "2")
+    wait_until(lambda: target.count("t") == 4, "the snapshot", watch=[job])
+    source.execute("DELETE FROM t WHERE id = 1; UPDATE u SET v = 'c'; DELETE FROM u WHERE id = 2")
+    shown = "SELECT shard, id, v, at > '2000-01-01' FROM t ORDER BY 1"
+    wait_until(lambda: target.query(shown) == [("t", 2, "b", False), ("u", 1, "c", True)], "the changes", watch=[job])
 
 
 def test_a_shard_that_lacks_a_declared_column_is_named(weir, source):
