@@ -192,8 +192,26 @@ static unsigned digit_at(weir_bytes whole, weir_bytes fraction, size_t index) {
     return index - whole.size < fraction.size ? fraction.data[index - whole.size] - '0' : 0;
 }
 
+/* The usual text: a few digits, with just as many behind the point as the scale asks for. */
+static bool parse_plain(weir_bytes text, size_t scale, uint64_t *value) {
+    if (text.size <= scale || text.size > 19) return false;
+    size_t point = scale ? text.size - scale - 1 : text.size;
+    *value = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        unsigned digit = text.data[i] - (unsigned)'0';
+        if (i == point ? text.data[i] != '.' : digit > 9) return false;
+        if (i != point) *value = *value * 10 + digit;
+    }
+    return true;
+}
+
 weir_parse_result weir_decimal_parse(weir_bytes text, int precision, int scale, weir_decimal *out) {
     int sign = scan_sign(&text);
+    uint64_t plain;
+    if (parse_plain(text, (size_t)scale, &plain) && plain < powers[precision]) {
+        *out = sign * (weir_decimal)plain;
+        return WEIR_PARSED;
+    }
     weir_bytes whole = scan_digits(&text, SIZE_MAX), fraction = {0};
     if (scan_byte(&text, '.')) fraction = scan_digits(&text, SIZE_MAX);
     size_t written = whole.size + fraction.size;

@@ -249,7 +249,7 @@ static stream build_sink(planner *p, const plan_node *sink) {
     const plan_node *rows = sink->input;
     bool upserts = use->sink_traits.mode == WEIR_SINK_UPSERT;
     /* Under its own key, an update's new image simply replaces the old. */
-    bool before = !upserts || !plan_has_key_in(rows, use->table.primary_key, true);
+    bool before = upserts ? !plan_has_key_in(rows, use->table.primary_key, true) : !use->sink_traits.needs_no_before;
     demand needed = demand_on(p, rows, true, before);
     needed.repeatable = upserts;
     stream input = build(p, rows, needed);

@@ -3,7 +3,7 @@
 
 static weir_status plan(const weir_context *context, weir_sink_traits *traits, weir_error *err) {
     (void)context, (void)err;
-    *traits = (weir_sink_traits){.mode = WEIR_SINK_CHANGELOG, .fences = true};
+    *traits = (weir_sink_traits){.mode = WEIR_SINK_CHANGELOG, .fences = true, .needs_no_before = true};
     return WEIR_OK;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
      * A writer gets rows only if its attempt was still the latest when `open` returned. So it is enough to end the
      * sessions that there are, if writers connect in `open` alone. */
     bool fences;
+    bool needs_no_before; /* takes a changelog, but may be spared the old rows of updates */
 } weir_sink_traits;
 
 /* What one writer's prepare_commit returned. */

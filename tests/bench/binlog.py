@@ -44,17 +44,16 @@ def _stopped_job(weir: Weir, source: Database) -> tuple[str, str]:
 
 
 def _catch_up(script: str, savepoint: str, changes: int) -> tuple[float, float]:
-    """Returns wall time and CPU time."""
-    rows = changes * 17 // 10  # an update is two
+    """Returns wall time and CPU time. Like a keyed sink, the blackhole gets one row for an update."""
     with Weir() as weir:
         cluster = Cluster(weir, taskmanagers=1)
         started = time.monotonic()
         job = cluster.submit(script, "--from-savepoint", savepoint)
-        wait_until(lambda: cluster.status(job)["rows_read"] >= rows, "the job to catch up", timeout=600)
+        wait_until(lambda: cluster.status(job)["rows_read"] >= changes, "the job to catch up", timeout=600)
         cost = time.monotonic() - started, _cpu_seconds(cluster)
         cluster.call("stop", job)
-        if (read := cluster.status(job)["rows_read"]) != rows:
-            raise AssertionError(f"the job read {read} rows, not {rows}")
+        if (read := cluster.status(job)["rows_read"]) != changes:
+            raise AssertionError(f"the job read {read} rows, not {changes}")
         return cost
 
 
