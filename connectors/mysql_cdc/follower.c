@@ -260,6 +260,7 @@ static weir_status on_event(void *self, const binlog_event *event, weir_error *e
     case BINLOG_ANONYMOUS_GTID:
     case BINLOG_MARIADB_GTID: return on_gtid(follower, event, err);
     case BINLOG_TABLE_MAP:
+        if (binlog_maps_have(&follower->maps, event->body)) return WEIR_OK;
         follower->transaction.has_held_map = false;
         return follower->skips_rows ? WEIR_OK : binlog_maps_add(&follower->maps, &follower->history, event->body, err);
     case BINLOG_XID: commit(follower); return WEIR_OK;

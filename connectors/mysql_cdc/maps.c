@@ -29,6 +29,12 @@ const binlog_kept_map *binlog_maps_find(const binlog_maps *maps, uint64_t id) {
     return NULL;
 }
 
+bool binlog_maps_have(const binlog_maps *maps, weir_bytes body) {
+    for (size_t i = 0; i < maps->count; i++)
+        if (weir_bytes_equal(weir_buffer_view(&maps->kept[i].body), body)) return true;
+    return false;
+}
+
 weir_status binlog_maps_add(binlog_maps *maps, const cdc_history *history, weir_bytes body, weir_error *err) {
     binlog_table_map map;
     WEIR_TRY(binlog_table_map_parse(body, &map, err));

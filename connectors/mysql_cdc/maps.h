@@ -32,6 +32,8 @@ void binlog_maps_forget_lookups(binlog_maps *maps);
 weir_status binlog_maps_add(binlog_maps *maps, const cdc_history *history, weir_bytes body, weir_error *err);
 /* NULL for a table that is not captured. */
 const binlog_kept_map *binlog_maps_find(const binlog_maps *maps, uint64_t id);
+/* Each statement of a transaction repeats its maps. */
+bool binlog_maps_have(const binlog_maps *maps, weir_bytes body);
 void binlog_maps_free(binlog_maps *maps);
 
 #endif

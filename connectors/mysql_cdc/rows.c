@@ -55,10 +55,10 @@ static weir_bytes pad(weir_bytes stored, size_t size, weir_buffer *room) {
     return (weir_bytes){memcpy(padded, stored.data, stored.size), size};
 }
 
-static bool read_bytes(const binlog_rows *rows, binlog_field field, const mysql_column *column, weir_buffer *room,
-                       weir_bytes *bytes) {
+static bool read_bytes(const binlog_rows *rows, const binlog_field *field, const mysql_column *column,
+                       weir_buffer *room, weir_bytes *bytes) {
     weir_error ignored;
-    if (field.compressed && bytes->size && !scan_byte(bytes, 0))
+    if (field->compressed && bytes->size && !scan_byte(bytes, 0))
         return binlog_event_inflate(bytes, room, &ignored) == WEIR_OK;
     if (column->form == MYSQL_FORM_JSON) {
         if (!binlog_json_format(room, *bytes, rows->writer.major_version >= 8)) return false;
@@ -77,13 +77,13 @@ static bool read_bytes(const binlog_rows *rows, binlog_field field, const mysql_
 static bool read_value(const binlog_rows *rows, uint32_t index, weir_bytes stored, weir_buffer *room,
                        mysql_value *value) {
     const mysql_column *column = &rows->table->columns[index];
-    binlog_field field = rows->layout.fields[index];
+    const binlog_field *field = &rows->layout.fields[index];
     room->size = 0;
     switch (column->kind) {
     case MYSQL_KIND_OTHER: break;
     case MYSQL_KIND_TEXT:
     case MYSQL_KIND_BINARY: value->bytes = stored; return read_bytes(rows, field, column, room, &value->bytes);
-    case MYSQL_KIND_DECIMAL: value->bytes = stored_decimal(stored, field.digits, field.fraction, room); break;
+    case MYSQL_KIND_DECIMAL: value->bytes = stored_decimal(stored, field->digits, field->fraction, room); break;
     case MYSQL_KIND_REAL: value->real = wire_real(&(wire){.rest = stored}, stored.size); break;
     default: value->integer = stored_integer(stored, column);
     }
@@ -98,16 +98,21 @@ typedef struct {
     weir_buffer *rooms;
 } row_image;
 
-static void read_row(const binlog_rows *rows, const row_image *image, wire *in) {
-    weir_bytes nulls = wire_bytes(in, (image->present_count + 7) / 8);
-    for (uint32_t i = 0, seen = 0; i < rows->layout.count && !in->failed; i++) {
-        if (!wire_bit(image->present, i)) continue;
-        image->row[i].null = wire_bit(nulls, seen++);
-        if (image->row[i].null) continue;
-        binlog_field field = rows->layout.fields[i];
-        weir_bytes stored = wire_bytes(in, field.counted ? wire_uint(in, field.size) : field.size);
-        if (rows->needed[i] && !in->failed) in->failed = !read_value(rows, i, stored, &image->rooms[i], &image->row[i]);
+/* On copies, which the compiler can keep in registers while values are stored. */
+static void read_row(const binlog_rows *rows, row_image image, wire *input) {
+    wire in = *input;
+    weir_bytes nulls = wire_bytes(&in, (image.present_count + 7) / 8);
+    uint32_t count = in.failed ? 0 : rows->layout.count;
+    bool is_whole = image.present_count == count;
+    for (uint32_t i = 0, seen = 0; i < count; i++) {
+        if (!is_whole && !wire_bit(image.present, i)) continue;
+        if ((image.row[i].null = wire_bit(nulls, seen++))) continue;
+        const binlog_field *field = &rows->layout.fields[i];
+        weir_bytes stored = wire_bytes(&in, field->counted ? wire_uint(&in, field->size) : field->size);
+        if (rows->needed[i] && !in.failed) in.failed = !read_value(rows, i, stored, &image.rooms[i], &image.row[i]);
+        if (in.failed) break;
     }
+    *input = in;
 }
 
 static weir_status read_image(const binlog_rows *rows, wire *in, size_t side, row_image *image, weir_error *err) {
@@ -157,9 +162,9 @@ weir_status binlog_rows_decode(binlog_rows *rows, binlog_event_type type, weir_b
     if (plain_type(type) != BINLOG_DELETE_ROWS) WEIR_TRY(read_image(rows, &in, 1, &after, err));
     if (compressed) WEIR_TRY(binlog_event_inflate(&in.rest, &rows->inflated, err));
     while (in.rest.size) {
-        if (before.row) read_row(rows, &before, &in);
+        if (before.row) read_row(rows, before, &in);
         if (type == BINLOG_PARTIAL_UPDATE_ROWS) WEIR_TRY(refuse_partial_json(rows, &in, err));
-        if (after.row) read_row(rows, &after, &in);
+        if (after.row) read_row(rows, after, &in);
         if (in.failed) return binlog_event_malformed("a row event", err);
         WEIR_TRY(handle(user, (binlog_row_pair){before.row, after.row}, err));
     }

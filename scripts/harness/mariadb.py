@@ -138,9 +138,10 @@ class MySQL(MariaDB):
 
     def replicate(self, primary: MariaDB) -> None:
         """Both servers also need the options in GTIDS."""
-        place = {"HOST": f"'{primary.host}'", "PORT": primary.port, "USER": f"'{USER}'", "PASSWORD": f"'{PASSWORD}'"}
+        place: dict[str, object] = {"AUTO_POSITION": 1}
+        place |= {"HOST": f"'{primary.host}'", "PORT": primary.port, "USER": f"'{USER}'", "PASSWORD": f"'{PASSWORD}'"}
         word = "MASTER" if self.is_old else "SOURCE"
-        settings = ", ".join(f"{word}_{name} = {value}" for name, value in {**place, "AUTO_POSITION": 1}.items())
+        settings = ", ".join(f"{word}_{name} = {value}" for name, value in place.items())
         self.admin.execute("RESET MASTER" if self.is_old else "RESET BINARY LOGS AND GTIDS")
         self.admin.execute("SET GLOBAL gtid_purged = %s", [primary.gtids()])
         self.admin.execute(

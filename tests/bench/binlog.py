@@ -24,6 +24,11 @@ CREATE PROCEDURE change_orders(first INT, count INT, size INT, filled INT) BEGIN
   COMMIT;
 END
 """
+_BULK_CHANGES = """
+UPDATE orders SET amount = amount + 1, note = MD5(id) WHERE id <= {0} * 7;
+INSERT INTO orders SELECT -id, customer, amount, status, note, placed_at FROM orders WHERE id <= {0} * 2;
+DELETE FROM orders WHERE id BETWEEN 1 AND {0}
+"""
 FILLED = 100_000
 
 
@@ -49,7 +54,7 @@ def _catch_up(script: str, savepoint: str, changes: int) -> tuple[float, float]:
         cluster = Cluster(weir, taskmanagers=1)
         started = time.monotonic()
         job = cluster.submit(script, "--from-savepoint", savepoint)
-        wait_until(lambda: cluster.status(job)["rows_read"] >= changes, "the job to catch up", timeout=600)
+        wait_until(lambda: int(cluster.status(job)["rows_read"]) >= changes, "the job to catch up", timeout=600)
         cost = time.monotonic() - started, _cpu_seconds(cluster)
         cluster.call("stop", job)
         if (read := cluster.status(job)["rows_read"]) != changes:
@@ -57,18 +62,27 @@ def _catch_up(script: str, savepoint: str, changes: int) -> tuple[float, float]:
         return cost
 
 
+def _change(source: Database, changes: int, size: int | None) -> None:
+    print(f"making {changes:,} changes", file=sys.stderr)
+    if size:
+        source.execute(_CHANGES)
+        source.execute("CALL change_orders(0, %s, %s, %s)", [changes, size, FILLED])
+    else:
+        source.execute(_BULK_CHANGES.format(changes // 10))
+
+
 def run(rows: int, runs: int) -> tuple[str, str]:
     changes = max(rows * 2 // 50, 1) * 10
-    lines = [["changes in a transaction", "wall time", "CPU time", "changes a second of CPU time"]]
-    for size in (1, 10, 1000):
+    lines = [["statements", "wall time", "CPU time", "changes a second of CPU time"]]
+    shapes = {"three in all": None, "of one row, 1,000 in a transaction": 1000, "of one row, each a transaction": 1}
+    for shape, size in shapes.items():
         with MariaDB("--innodb-flush-log-at-trx-commit=0") as server, Weir() as weir:
             source = server.create_database()
             ORDERS.create(source)
-            fill_orders(source, FILLED)
-            source.execute(_CHANGES)
+            fill_orders(source, FILLED if size else changes)
             script, savepoint = _stopped_job(weir, source)
-            print(f"making {changes:,} changes, {size} in a transaction", file=sys.stderr)
-            source.execute("CALL change_orders(0, %s, %s, %s)", [changes, size, FILLED])
-            wall, cpu = map(median, zip(*(_catch_up(script, savepoint, changes) for _ in range(runs)), strict=True))
-            lines.append([f"{size:,}", f"{wall:.2f} s", f"{cpu:.2f} s", f"{changes / cpu:,.0f}"])
+            _change(source, changes, size)
+            costs = [_catch_up(script, savepoint, changes) for _ in range(runs)]
+            wall, cpu = median(cost[0] for cost in costs), median(cost[1] for cost in costs)
+            lines.append([shape, f"{wall:.2f} s", f"{cpu:.2f} s", f"{changes / cpu:,.0f}"])
     return f"{changes:,} changes from MariaDB's binlog into a blackhole.", markdown(lines)

@@ -11,7 +11,6 @@ import pytest
 from harness import Cluster, MariaDB, MySQL, PostgreSQL, RunningServer, Weir
 from harness.mariadb import mysql_version
 
-
 # Syncing guards against a crash of the machine, which no test causes.
 NO_SYNCING = ("--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0")
 

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.servers
 
 COLLATIONS = """utf8mb4_bin utf8mb4_general_ci utf8mb4_unicode_ci utf8_general_ci latin1_swedish_ci latin1_german2_ci
     gbk_chinese_ci big5_bin sjis_japanese_ci ujis_japanese_ci euckr_korean_ci cp1251_general_ci utf16_general_ci
-    ucs2_bin utf32_unicode_ci ascii_general_ci""".split()
+    ucs2_bin utf32_unicode_ci ascii_general_ci"""
 
 
 def clock(chance, years):
@@ -32,7 +32,7 @@ def random_column(chance, for_key):
     integer = {8: "TINYINT", 16: "SMALLINT", 24: "MEDIUMINT", 32: "INT", 64: "BIGINT"}[bits]
     digits, fraction, length = chance.randint(3, 65), below(7), chance.choice([4, 9, 60])
     scale = below(min(digits, 30) + 1)
-    collation = f"COLLATE {chance.choice(COLLATIONS)}"
+    collation = f"COLLATE {chance.choice(COLLATIONS.split())}"
     labels = [f"l{n}" for n in chance.sample(range(400), chance.choice([5, 40]))]
     columns = [
         (integer, lambda: below(2**bits) - 2 ** (bits - 1) >> below(bits)),

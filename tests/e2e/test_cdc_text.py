@@ -116,14 +116,15 @@ def test_p9_json(weir, source):
     assert_read_as_printed(weir, source, ["JSON"], [[row] for row in rows])
 
 
+# Each shape, and its text up to the type.
 GEOMETRIES = {
-    "POINT(1 1)": '{"coordinates":[1,1],"type":"Point","srid":0}',
-    "LINESTRING(3 0, -3.5 1e-3)": '{"coordinates":[[3,0],[-3.5,0.001]],"type":"LineString","srid":0}',
-    "POLYGON((1 1, 2 1, 2 2, 1 1))": '{"coordinates":[[[1,1],[2,1],[2,2],[1,1]]],"type":"Polygon","srid":0}',
-    "MULTIPOINT(1 1, 2 2)": '{"coordinates":[[1,1],[2,2]],"type":"MultiPoint","srid":0}',
-    "MULTILINESTRING((1 1, 2 2))": '{"coordinates":[[[1,1],[2,2]]],"type":"MultiLineString","srid":0}',
-    "MULTIPOLYGON(((1 1, 2 1, 2 2, 1 1)))": '{"coordinates":[[[[1,1],[2,1],[2,2],[1,1]]]],"type":"MultiPolygon","srid":0}',
-    "GEOMETRYCOLLECTION(POINT(1 2))": '{"geometries":[{"type":"Point","coordinates":[1,2]}],"type":"GeometryCollection","srid":0}',
+    "Point(1 1)": '"coordinates":[1,1]',
+    "LineString(3 0, -3.5 1e-3)": '"coordinates":[[3,0],[-3.5,0.001]]',
+    "Polygon((1 1, 2 1, 2 2, 1 1))": '"coordinates":[[[1,1],[2,1],[2,2],[1,1]]]',
+    "MultiPoint(1 1, 2 2)": '"coordinates":[[1,1],[2,2]]',
+    "MultiLineString((1 1, 2 2))": '"coordinates":[[[1,1],[2,2]]]',
+    "MultiPolygon(((1 1, 2 1, 2 2, 1 1)))": '"coordinates":[[[[1,1],[2,1],[2,2],[1,1]]]]',
+    "GeometryCollection(Point(1 2))": '"geometries":[{"type":"Point","coordinates":[1,2]}]',
 }
 
 
@@ -137,10 +138,8 @@ def test_geometry_reads_as_in_flink(weir, source):
             )
 
     point = '{"coordinates":[1,1],"type":"Point","srid":4326}'
-    assert (
-        read_in_each_phase(weir, source, "g STRING, p STRING", insert)
-        == ([[g, point] for g in GEOMETRIES.values()],) * 2
-    )
+    rows = [[f'{{{text},"type":"{shape.partition("(")[0]}","srid":0}}', point] for shape, text in GEOMETRIES.items()]
+    assert read_in_each_phase(weir, source, "g STRING, p STRING", insert) == (rows, rows)
 
 
 @pytest.mark.servers("mysql-9")
