@@ -116,7 +116,9 @@ static void enroll(judge *j, const mysql_table *table) {
 
 static weir_status refuse_unclear(judge *j, const mysql_table *table) {
     return refuse(j, table, "the table was altered in a way that cannot be followed",
-                  "Weir does not know its columns from there on.");
+                  j->statement->mode.foreign_charset
+                      ? "A name or label beyond ASCII is understood only from a session in utf8mb4."
+                      : "Weir does not know its columns from there on.");
 }
 
 static weir_status replace(judge *j, const cdc_entry *entry, mysql_table *later, bool knows_key, bool may_narrow) {

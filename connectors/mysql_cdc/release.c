@@ -1,4 +1,5 @@
 /* The part of a follower that hands over what a committed transaction has left in the hold. */
+#include <assert.h>
 #include <xxhash.h>
 
 #include "connectors/mysql_cdc/follower.h"
@@ -32,6 +33,7 @@ static weir_status begin_table(binlog_follower *follower, const binlog_table_map
     WEIR_TRY(listener.begin(listener.user, entry, &follower->releasing, err));
     const mysql_binding *binding = follower->releasing;
     if (!binding) return WEIR_OK;
+    assert(entry);
     follower->rows.table = binding->table;
     /* Each transaction repeats the map. */
     uint64_t layout = XXH3_64bits_withSeed(map->columns.data, map->columns.size, entry->fingerprint);

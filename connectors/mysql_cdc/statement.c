@@ -14,6 +14,14 @@ static bool is_utf8_collation(uint64_t id) {
            (id >= 255 && id <= 323) || (id >= 2048 && id < 2560);
 }
 
+/* The ids are those of big5, gbk and gb18030, and of sjis and cp932. */
+static sql_text_mode with_collation(sql_text_mode mode, uint64_t id) {
+    mode.foreign_charset = !is_utf8_collation(id);
+    if (id == 1 || id == 84 || id == 28 || id == 87 || (id >= 248 && id <= 250)) mode.pairs = SQL_PAIRS_CHINESE;
+    if (id == 13 || id == 88 || id == 95 || id == 96) mode.pairs = SQL_PAIRS_JAPANESE;
+    return mode;
+}
+
 /* Variables carry no length, so reading stops at the first that is not known. The servers write these ones first. */
 static sql_text_mode read_variables(wire in) {
     sql_text_mode mode = {.foreign_charset = true};
@@ -29,7 +37,7 @@ static sql_text_mode read_variables(wire in) {
             mode.no_backslash_escapes = sql_mode & MODE_NO_BACKSLASH_ESCAPES;
             mode.strict = sql_mode & MODE_STRICT;
             break;
-        case VARIABLE_CHARSETS: mode.foreign_charset = !is_utf8_collation(wire_uint(&in, 2)); return mode;
+        case VARIABLE_CHARSETS: return with_collation(mode, wire_uint(&in, 2));
         default: return mode;
         }
     }

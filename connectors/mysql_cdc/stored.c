@@ -1,5 +1,7 @@
 #include "connectors/mysql_cdc/stored.h"
 
+#include <assert.h>
+
 #include "common/digits.h"
 #include "connectors/mysql/wire.h"
 
@@ -49,6 +51,7 @@ static int64_t read_micros(wire *in) {
 
 /* Clock and fraction together are one number, with an offset that makes it sort as bytes. */
 static int64_t read_time(wire *in) {
+    assert(in->rest.size >= 3);
     size_t size = in->rest.size, fraction_bits = 8 * (size - 3);
     int64_t number = (int64_t)wire_big_endian(in, size) - ((int64_t)0x800000 << fraction_bits);
     uint64_t magnitude = (uint64_t)llabs(number), clock = magnitude >> fraction_bits;

@@ -40,12 +40,18 @@ static bool is_word_byte(uint8_t byte) {
            byte >= 0x80;
 }
 
-static void skip_quoted(weir_bytes *text, char quote, bool escapes) {
+static bool starts_pair(uint8_t byte, sql_text_mode mode) {
+    bool is_small_kana = mode.pairs == SQL_PAIRS_JAPANESE && byte >= 0xA0 && byte <= 0xDF;
+    return mode.pairs != SQL_PAIRS_NONE && byte > 0x80 && !is_small_kana;
+}
+
+static void skip_quoted(weir_bytes *text, char quote, bool escapes, sql_text_mode mode) {
     while (text->size) {
         if (scan_byte(text, quote)) {
             if (!scan_byte(text, quote)) return;
         } else {
-            scan_skip(text, escapes && text->data[0] == '\\' && text->size > 1 ? 2 : 1);
+            bool takes_next = (escapes && text->data[0] == '\\') || starts_pair(text->data[0], mode);
+            scan_skip(text, takes_next && text->size > 1 ? 2 : 1);
         }
     }
 }
@@ -56,7 +62,7 @@ static sql_token_kind scan_token(weir_bytes *text, sql_text_mode mode) {
     scan_skip(text, 1);
     if (first == '`' || first == '"' || first == '\'') {
         bool is_name = first == '`' || (first == '"' && mode.ansi_quotes);
-        skip_quoted(text, (char)first, !is_name && !mode.no_backslash_escapes);
+        skip_quoted(text, (char)first, !is_name && !mode.no_backslash_escapes, mode);
         return is_name ? SQL_TOKEN_QUOTED_NAME : SQL_TOKEN_STRING;
     }
     if (!is_word_byte(first)) return SQL_TOKEN_SYMBOL;
@@ -120,7 +126,8 @@ bool sql_tokens_take_string(sql_tokens *tokens, weir_buffer *value) {
         uint8_t byte = text.data[i];
         if (byte == text.data[0]) {
             i++;
-        } else if (byte == '\\' && !tokens->mode.no_backslash_escapes && !memchr("%_", text.data[i + 1], 2)) {
+        } else if (byte == '\\' && !tokens->mode.no_backslash_escapes && text.data[i + 1] != '%' &&
+                   text.data[i + 1] != '_') {
             const char *letter = memchr(letters, text.data[++i], sizeof letters - 1);
             byte = letter ? (uint8_t)meanings[letter - letters] : text.data[i];
         }

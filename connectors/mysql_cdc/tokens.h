@@ -8,7 +8,12 @@
 typedef struct {
     bool ansi_quotes, no_backslash_escapes;
     bool foreign_charset; /* not known to be UTF-8 */
-    bool strict;          /* a value that does not fit is an error */
+    enum {
+        SQL_PAIRS_NONE,
+        SQL_PAIRS_CHINESE,
+        SQL_PAIRS_JAPANESE
+    } pairs;     /* of bytes, whose second may look like ASCII */
+    bool strict; /* a value that does not fit is an error */
     bool of_mariadb;
 } sql_text_mode;
 

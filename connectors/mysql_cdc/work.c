@@ -79,7 +79,7 @@ static void unpack_version_1(unpacker *in, cdc_work *work) {
 
 weir_status cdc_work_unpack(weir_bytes packed, cdc_work *work, weir_error *err) {
     unpacker in = {.input = packed};
-    uint32_t version;
+    uint32_t version = 0;
     *work = (cdc_work){.selection = ""};
     WEIR_TRY(unpack_format(&in, &version, err));
     work->kind = unpack_below(&in, CDC_WORK_KINDS);

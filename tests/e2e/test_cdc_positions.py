@@ -14,6 +14,7 @@ from sources import (
     assert_stops,
     follow_one_row,
     insert_into,
+    is_mariadb,
     query,
     wait_for_changes,
     wait_for_print,
@@ -55,9 +56,11 @@ def test_a_start_at_an_offset(weir, source):
 
 @pytest.mark.servers("mariadb", "mysql-9")
 def test_a_start_after_some_gtids(weir, source):
-    source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
+    tagged = "" if is_mariadb(source) else "SET gtid_next = 'AUTOMATIC:tag';"
+    source.execute(f"{TABLE}; {tagged} INSERT INTO t VALUES (1, 'a')")
     gtids = source.server.gtids()
-    source.execute("INSERT INTO t VALUES (2, 'b'); FLUSH BINARY LOGS; INSERT INTO t VALUES (3, 'c')")
+    source.execute(f"{tagged} INSERT INTO t VALUES (2, 'b')")
+    source.execute("FLUSH BINARY LOGS; INSERT INTO t VALUES (3, 'c')")
     assert changes_from(weir, source, {MODE: "specific-offset", OFFSET + "gtid-set": gtids}) == ["+I 2 b", "+I 3 c"]
 
 

@@ -35,6 +35,9 @@ HARMLESS = [
     "/* by a tool */ ALTER TABLE t /*!50100 ADD d DECIMAL(9, 2) FIRST */, ENGINE = InnoDB",
     "SET sql_mode = 'ANSI_QUOTES'; ALTER TABLE \"t\" DROP \"first\", ALTER v SET DEFAULT 'x'",
     "DROP INDEX v ON t",
+    "ALTER TABLE t -- why\n ADD y YEAR # so\n FIRST, ADD 1x NATIONAL CHARACTER VARYING(5) FIRST, ADD a0 BOOL FIRST",
+    "ALTER TABLE t ADD a1 LONG VARBINARY FIRST, ADD a2 FLOAT(30) FIRST, ADD a3 DEC FIRST, ADD a4 CHAR(3) BYTE FIRST",
+    "ALTER TABLE t ADD a5 TIMESTAMP(3) NULL DEFAULT CURRENT_TIMESTAMP(3) ON UPDATE CURRENT_TIMESTAMP(3) AFTER id",
     "ALTER TABLE t DROP p, DROP PRIMARY KEY, ADD PRIMARY KEY (id)",
     "ALTER TABLE t PARTITION BY HASH (id) PARTITIONS 2",
     "ALTER TABLE t REMOVE PARTITIONING",
@@ -48,6 +51,10 @@ def alter_and_insert(source):
         statements += ["ALTER TABLE t ADD IF NOT EXISTS v INT FIRST, DROP IF EXISTS nothing"]
     if not is_old_mysql(source):
         statements += ["ALTER TABLE t RENAME COLUMN renamed TO other, ADD h INT INVISIBLE FIRST"]
+        statements += ["ALTER TABLE t ADD b1 INT DEFAULT (1 + 2) CHECK (b1 > 0) FIRST"]
+        # Each of these makes a column that nothing lists.
+        statements += ["ALTER TABLE t ADD UNIQUE (other)" if is_mariadb(source) else "CREATE INDEX f ON t ((id + 1))"]
+        statements += ["ALTER TABLE t ADD b2 INT"]
     for n, statement in enumerate(statements, 2):
         source.execute(statement)
         source.execute(f"INSERT INTO t (id, v) VALUES ({n}, '水{n}')")
@@ -103,6 +110,50 @@ def test_p16_a_swap_is_followed_and_its_copied_rows_are_not(source, resume, name
     swap(source, "DROP c, ADD d INT FIRST", *names)
     source.execute("INSERT INTO t VALUES (9, 3, 'c')")
     assert wait_for_print(job, "+I 3 c") == ["+I 2 b", "+I 3 c"]
+
+
+def test_p16_the_tools_other_statements_are_passed(weir, source, table):
+    job = follow_one_row(weir, source)
+    shown = source.query("SHOW CREATE TABLE t")[0][1].replace("`t`", f"`{source.name}`.`_t_new`", 1)
+    source.execute(f"""
+        {shown}; ALTER TABLE _t_new ADD c INT FIRST;
+        CREATE TRIGGER copy AFTER INSERT ON t FOR EACH ROW REPLACE INTO _t_new (id, v) VALUES (NEW.id, NEW.v);
+        INSERT INTO t VALUES (2, 'b'); INSERT IGNORE INTO _t_new (id, v) SELECT * FROM t LOCK IN SHARE MODE;
+        ANALYZE TABLE _t_new; RENAME TABLE t TO _t_old, _t_new TO t; DROP TABLE IF EXISTS _t_old;
+
+        drop /* gh-ost */ table if exists _t_gho; create table _t_ghc (id bigint); insert into _t_ghc values (1);
+        create /* gh-ost */ table _t_gho like t; alter /* gh-ost */ table _t_gho drop c;
+        insert ignore into _t_gho select id, v from t; create table _t_del (id int); drop table if exists _t_del;
+        rename /* gh-ost */ table t to _t_del, _t_gho to t; drop table _t_ghc
+    """)
+    assert all_changes(job, source) == ["+I 1 a", "+I 2 b"]
+
+
+@pytest.mark.parametrize(("charset", "sent_as"), [("gbk", "gbk"), ("sjis", "sjis"), ("latin1", "utf8")])
+def test_a_session_in_another_character_set(weir, source, table, charset, sent_as):
+    """One comment ends in the byte of a backslash in GBK, and the other in Shift JIS."""
+    job = follow_one_row(weir, source)
+    with source.session() as cursor:
+        cursor.execute(f"SET NAMES {charset}")
+        cursor.connection.query(
+            "ALTER TABLE t ADD w INT COMMENT '誠', COMMENT '表', MODIFY v TEXT AFTER id, ADD x INT FIRST".encode(
+                sent_as
+            )
+        )
+        assert all_changes(job, source) == ["+I 1 a"]
+        cursor.connection.query("ALTER TABLE t ADD `名` INT FIRST".encode(sent_as))
+    assert_stops(job, "cannot be followed", "utf8mb4")
+
+
+def test_partitions_may_change_until_one_takes_its_rows_with_it(weir, source):
+    source.execute(
+        f"{TABLE} PARTITION BY RANGE (id) (PARTITION a VALUES LESS THAN (10)); INSERT INTO t VALUES (1, 'a')"
+    )
+    job = follow_one_row(weir, source)
+    source.execute("ALTER TABLE t ADD PARTITION (PARTITION b VALUES LESS THAN (20)); UPDATE t SET id = 11")
+    assert all_changes(job, source) == ["+I 1 a", "-D 1 a", "+I 11 a"]
+    source.execute("ALTER TABLE t DROP PARTITION b")
+    assert_stops(job, "emptied")
 
 
 def test_a_job_may_start_in_the_middle_of_an_online_change(weir, source, table):

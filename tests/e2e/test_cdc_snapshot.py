@@ -2,6 +2,7 @@
 
 import random
 import re
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -76,6 +77,35 @@ def test_p11_the_changelog_is_exact_across_the_hand_over(weir, source, kind):
             for _ in range(20):
                 writer.execute(chance.choice(statements).format(chance.randint(1, 3000), chance.randint(1, 3000)))
     wait_for_rows(job, sorted(source.query("SELECT m, v FROM t")), lambda row: (int(row[-2]), int(row[-1])))
+
+
+def test_the_changelog_is_exact_under_writers_whose_commits_overlap(weir, source):
+    """With a sync for each group of commits, the log is ahead of the tables much of the time. The user may not see
+    performance_schema."""
+    source.execute("CREATE TABLE t (id INT PRIMARY KEY, v INT)")
+    fill(source, "t", 4000, "n, 0")
+    user = f"user_{source.name}"
+    source.execute(f"""
+        CREATE USER {user} IDENTIFIED BY 'weir'; GRANT SELECT ON t TO {user};
+        GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO {user}
+    """)
+
+    def write(remainder):
+        with source.session() as cursor:
+            while not done.is_set():
+                keys = ", ".join(map(str, range(remainder, 4000, 100)))
+                cursor.execute(f"UPDATE t SET v = v + 1 WHERE id IN ({keys})")
+
+    done = threading.Event()
+    with global_settings(source.server, sync_binlog=1), ThreadPoolExecutor() as pool:
+        writers = pool.map(write, range(4))
+        try:
+            job = weir.start_script(query(source, "id INT, v INT", {CHUNK_ROWS: 100, "username": user}), "-p", "2")
+            wait_until(lambda: '"-U"' in job.stdout, "the log's reader", watch=[job])
+        finally:
+            done.set()
+        list(writers)
+    wait_for_rows(job, sorted(source.query("SELECT * FROM t")), lambda row: tuple(map(int, row)))
 
 
 def test_p14_rows_that_come_during_the_snapshot_are_inserted_once(weir, source):
