@@ -137,7 +137,7 @@ static void parse_clause(parser *p) {
 }
 
 alter_statement alter_parse(sql_tokens tokens, arena *memory) {
-    parser p = {tokens, memory, {.is_unclear = sql_tokens_may_be_misread(&tokens)}};
+    parser p = {.tokens = tokens, .memory = memory};
     if (take(&p, "WAIT")) sql_tokens_next(&p.tokens);
     take(&p, "NOWAIT");
     do {

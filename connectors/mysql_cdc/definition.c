@@ -193,7 +193,7 @@ void ddl_take_table(sql_tokens *tokens, arena *memory, mysql_table *table) {
     ddl_column *columns = NULL;
     ddl_names key = {0};
     uint32_t count = 0;
-    if (sql_tokens_may_be_misread(tokens) || !sql_tokens_take(tokens, "(")) return;
+    if (!sql_tokens_take(tokens, "(")) return;
     do {
         if (ddl_at_constraint(tokens)) {
             ddl_take_constraint(tokens, memory, &key);

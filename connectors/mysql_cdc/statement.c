@@ -17,6 +17,7 @@ static bool is_utf8_collation(uint64_t id) {
 /* The ids are those of big5, gbk and gb18030, and of sjis and cp932. */
 static sql_text_mode with_collation(sql_text_mode mode, uint64_t id) {
     mode.foreign_charset = !is_utf8_collation(id);
+    if (id < 2048) id %= 1024; /* MariaDB's collations without padding */
     if (id == 1 || id == 84 || id == 28 || id == 87 || (id >= 248 && id <= 250)) mode.pairs = SQL_PAIRS_CHINESE;
     if (id == 13 || id == 88 || id == 95 || id == 96) mode.pairs = SQL_PAIRS_JAPANESE;
     return mode;

@@ -66,7 +66,9 @@ static sql_token_kind scan_token(weir_bytes *text, sql_text_mode mode) {
         return is_name ? SQL_TOKEN_QUOTED_NAME : SQL_TOKEN_STRING;
     }
     if (!is_word_byte(first)) return SQL_TOKEN_SYMBOL;
-    while (text->size && is_word_byte(text->data[0])) scan_skip(text, 1);
+    *text = (weir_bytes){text->data - 1, text->size + 1};
+    while (text->size && is_word_byte(text->data[0]))
+        scan_skip(text, starts_pair(text->data[0], mode) && text->size > 1 ? 2 : 1);
     return SQL_TOKEN_WORD;
 }
 
@@ -152,11 +154,4 @@ bool sql_text_is_clear(weir_bytes text, sql_text_mode mode) {
     for (size_t i = 0; mode.foreign_charset && i < text.size; i++)
         if (text.data[i] >= 0x80) return false;
     return true;
-}
-
-bool sql_tokens_may_be_misread(const sql_tokens *tokens) {
-    const uint8_t *text = tokens->text.data;
-    for (size_t i = 1; tokens->mode.foreign_charset && i < tokens->text.size + tokens->rest.size; i++)
-        if (text[i - 1] >= 0x80 && (text[i] == '\\' || text[i] == '`')) return true;
-    return false;
 }

@@ -51,7 +51,5 @@ bool sql_tokens_at_item_end(const sql_tokens *tokens, int depth);
 bool sql_tokens_find_in_item(sql_tokens *tokens, int depth, const char *words);
 /* Whether text from the statement means what it would in UTF-8. */
 bool sql_text_is_clear(weir_bytes text, sql_text_mode mode);
-/* In GBK and its like, the second byte of a character can look like a backslash or a backtick. */
-bool sql_tokens_may_be_misread(const sql_tokens *tokens);
 
 #endif

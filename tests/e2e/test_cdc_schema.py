@@ -53,7 +53,7 @@ def alter_and_insert(source):
         statements += ["ALTER TABLE t RENAME COLUMN renamed TO other, ADD h INT INVISIBLE FIRST"]
         statements += ["ALTER TABLE t ADD b1 INT DEFAULT (1 + 2) CHECK (b1 > 0) FIRST"]
         # Each of these makes a column that nothing lists.
-        statements += ["ALTER TABLE t ADD UNIQUE (other)" if is_mariadb(source) else "CREATE INDEX f ON t ((id + 1))"]
+        statements += ["ALTER TABLE t ADD u TEXT UNIQUE" if is_mariadb(source) else "CREATE INDEX f ON t ((id + 1))"]
         statements += ["ALTER TABLE t ADD b2 INT"]
     for n, statement in enumerate(statements, 2):
         source.execute(statement)
@@ -140,9 +140,8 @@ def test_a_session_in_another_character_set(weir, source, table, charset, sent_a
                 sent_as
             )
         )
-        assert all_changes(job, source) == ["+I 1 a"]
-        cursor.connection.query("ALTER TABLE t ADD `名` INT FIRST".encode(sent_as))
-    assert_stops(job, "cannot be followed", "utf8mb4")
+        cursor.connection.query("ALTER TABLE t ADD `誠` INT FIRST, ADD y INT FIRST".encode(sent_as))
+    assert all_changes(job, source) == ["+I 1 a"]
 
 
 def test_partitions_may_change_until_one_takes_its_rows_with_it(weir, source):
