@@ -140,8 +140,12 @@ def test_a_session_in_another_character_set(weir, source, table, charset, sent_a
                 sent_as
             )
         )
+        assert all_changes(job, source) == ["+I 1 a"]
         cursor.connection.query("ALTER TABLE t ADD `誠` INT FIRST, ADD y INT FIRST".encode(sent_as))
-    assert all_changes(job, source) == ["+I 1 a"]
+    if sent_as == "utf8":
+        assert len(all_changes(job, source)) == 2
+    else:
+        assert_stops(job, "cannot be followed", "utf8mb4")
 
 
 def test_partitions_may_change_until_one_takes_its_rows_with_it(weir, source):
