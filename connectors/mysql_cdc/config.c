@@ -167,7 +167,7 @@ static weir_status read_mode(const weir_context *context, bool warn, cdc_config 
     if (warn) warn_of_unused(context, mode, of_debezium);
     config->start = mode->start;
     config->follows_log = strcmp(mode->name, "snapshot") != 0;
-    config->start_ms = weir_option_int(options, START_TIME);
+    config->start_ms = weir_option_int(options, START_TIME) / 1000 * 1000; /* the log has whole seconds */
     if (mode->start == CDC_START_TIME && !weir_option_given(options, START_TIME))
         return lack(options, "'" START_TIME "'", err);
     return mode->start == CDC_START_OFFSET ? read_offset(options, config, err) : WEIR_OK;

@@ -37,7 +37,7 @@ const weir_option cdc_options[] = {
             "log, "
             "from the place that they name."},
     COUNT("scan.startup.timestamp-millis",
-          "For 'timestamp': starts at the first transaction of this time or later. The log has whole seconds."),
+          "For 'timestamp': starts at the first transaction of that second or later, and waits if it is yet to come."),
     {.key = "scan.startup.specific-offset.file", .doc = "For 'specific-offset': a binlog file."},
     COUNT("scan.startup.specific-offset.pos", "The position of an event in that file."),
     {.key = "scan.startup.specific-offset.gtid-set",

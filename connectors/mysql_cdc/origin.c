@@ -41,9 +41,19 @@ static void add_to_snapshot(cdc_work *state, const mysql_table *table) {
     *ARENA_PUSH(&state->memory, state->tables, state->table_count) = mysql_table_copy(table, &state->memory);
 }
 
+static weir_status await_time(const weir_context *context, int64_t time_ms, weir_error *err) {
+    if (time_ms <= weir_wall_clock_ms()) return WEIR_OK;
+    weir_set_waiting(context, "waiting for the time in 'scan.startup.timestamp-millis'");
+    for (int64_t left_ms; (left_ms = time_ms - weir_wall_clock_ms()) > 0;)
+        WEIR_TRY(weir_wait(context, -1, 0, (int)WEIR_MIN(left_ms, 1000), NULL, err));
+    weir_set_waiting(context, NULL);
+    return WEIR_OK;
+}
+
 weir_status cdc_origin_new(mysql_client *client, const cdc_scope *scope, cdc_work *state, cdc_table_size *size,
                            weir_error *err) {
     const cdc_config *config = scope->config;
+    if (config->start == CDC_START_TIME) WEIR_TRY(await_time(client->context, config->start_ms, err));
     WEIR_TRY(cdc_origin_present(client, scope, state, size, err));
     /* The rows of an XA transaction are logged when it is prepared. Those of one that was prepared before the job's
      * first position would be neither in the log that we read nor, until it commits, in a view. */

@@ -72,8 +72,17 @@ def test_a_start_at_the_oldest_event_or_at_a_time(weir, source):
     wait_until(lambda: source.value("SELECT UNIX_TIMESTAMP()") >= second, "the next second")
     source.execute("INSERT INTO t VALUES (3, 'c'); FLUSH BINARY LOGS; DELETE FROM t WHERE id = 1")
     assert changes_from(weir, source, {MODE: "earliest-offset"}) == ["+I 2 b", "+I 3 c", "-D 1 a"]
-    at_time = {MODE: "timestamp", "scan.startup.timestamp-millis": second * 1000}
+    at_time = {MODE: "timestamp", "scan.startup.timestamp-millis": second * 1000 + 999}
     assert changes_from(weir, source, at_time) == ["+I 3 c", "-D 1 a"]
+
+
+@pytest.mark.servers("mariadb")
+def test_a_start_in_the_future_is_awaited(cluster, source):
+    source.execute(TABLE)
+    tomorrow = (source.value("SELECT UNIX_TIMESTAMP()") + 86400) * 1000
+    job = cluster.submit(insert_into("print", source, {MODE: "timestamp", "scan.startup.timestamp-millis": tomorrow}))
+    wait_until(lambda: "timestamp-millis" in (cluster.status(job)["waiting"] or ""), "the job to say why it waits")
+    cluster.call("cancel", job)
 
 
 def test_p21_an_idle_tables_position_keeps_moving(cluster, source):
