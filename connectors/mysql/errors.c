@@ -4,6 +4,8 @@
 #include <errmsg.h>
 #include <mysqld_error.h>
 
+enum { MYSQL_DEMANDS_TLS = 3159 };
+
 static const char reach_hint[] = "Check the host and port, and that the server is running and accepts TCP connections.";
 static const char login_hint[] = "Check the user name and password, and that the account may connect from this host.";
 static const char grant_hint[] = "Grant this user the privilege that the message names.";
@@ -51,6 +53,7 @@ static const struct {
     {ER_UNKNOWN_COM_ERROR, WEIR_UNAVAILABLE, NULL}, /* from a Galera node that is not ready */
     {ER_OPTION_PREVENTS_STATEMENT, WEIR_UNAVAILABLE, primary_hint},
     {ER_READ_ONLY_MODE, WEIR_UNAVAILABLE, primary_hint},
+    {MYSQL_DEMANDS_TLS, WEIR_INVALID, "Set sslMode to REQUIRED: in the URL, or as 'jdbc.properties.sslMode'."},
     {ER_BAD_DB_ERROR, WEIR_INVALID, "Create the database, or correct its name."},
 };
 

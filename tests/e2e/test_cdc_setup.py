@@ -149,6 +149,8 @@ def test_caching_sha2_password(weir, source):
             assert all_changes(job, source) == ["+I 1 a"]
             job.kill()
         source.execute("DELETE FROM t WHERE id < 0")
+    with global_settings(source.server, require_secure_transport=1):
+        assert_refused(weir, query(source), "insecure transport", "sslMode")
 
 
 @pytest.mark.servers("mysql-5")
@@ -157,8 +159,9 @@ def test_tls_that_is_too_old_is_explained(weir, new_server):
         server.restart_with_tls()
         source = server.create_database()
         source.execute(TABLE)
-        assert_refused(weir, query(source), "TLS/SSL error", "sslMode to DISABLED")
-        weir.run(query(source, options={**SNAPSHOT_ONLY, "jdbc.properties.sslMode": "DISABLED"}))
+        demanding = query(source, options={"jdbc.properties.useSSL": "true"})
+        assert_refused(weir, demanding, "TLS/SSL error", "sslMode to DISABLED")
+        weir.run(query(source, options=SNAPSHOT_ONLY))
 
 
 @pytest.mark.servers("mariadb", "mysql-8", "mysql-9")

@@ -186,7 +186,7 @@ def test_state_that_no_longer_fits_is_refused_by_name(weir, cluster, source, tar
     savepoint = str(save(cluster, "stop", job))
     changes = {
         '"source:orders_source"': script.replace("orders_source", "renamed"),
-        'table "orders_source"': ORDERS.sync_script(source, target, cdc={"table-name": "other"}),
+        'table "orders_source"': named + ORDERS.sync_script(source, target, cdc={"table-name": "other"}),
     }
     for name, changed in changes.items():
         assert name in cluster.call("submit", weir.script(changed), "-s", savepoint, status=1).stderr
