@@ -2,7 +2,10 @@
 
 #include <stdio.h>
 
+#include "connectors/mysql/quote.h"
+
 enum { FIRST_WITH_NEW_NAMES = 80200, XA_PATIENCE_MS = 10000, QUIET_WAIT_MS = 1000, LONGEST_PAUSE_MS = 50 };
+enum { SURE_LEAD = 12, MOST_ROUNDS = 100 };
 
 weir_status cdc_server_show_status(mysql_client *client, weir_error *err) {
     bool renamed = !mysql_client_is_mariadb(client) && mysql_get_server_version(client->handle) >= FIRST_WITH_NEW_NAMES;
@@ -32,12 +35,42 @@ weir_status cdc_server_log_end(mysql_client *client, binlog_mark *end, weir_erro
     return fill_mark(client, row[0], row[1], end, err);
 }
 
+typedef struct {
+    char place[600]; /* the file, a space and the offset */
+    int lead;        /* of its readings over all others */
+} ballot;
+
+static weir_status count_readings(mysql_client *client, ballot *b, weir_error *err) {
+    weir_buffer sql = {0};
+    for (int i = 0; i < SURE_LEAD; i++)
+        weir_buffer_printf(&sql,
+                           "%sSELECT GROUP_CONCAT(VARIABLE_VALUE ORDER BY VARIABLE_NAME SEPARATOR ' ') FROM "
+                           "information_schema.SESSION_STATUS WHERE VARIABLE_NAME LIKE 'BINLOG\\_SNAPSHOT\\_%%'",
+                           i ? " UNION ALL " : "");
+    weir_status status = mysql_client_run(client, weir_buffer_view(&sql), err);
+    weir_buffer_free(&sql);
+    WEIR_TRY(status);
+    for (int i = 0; i < SURE_LEAD; i++) {
+        weir_bytes reading;
+        WEIR_TRY(mysql_client_expect_value(client, &reading, err));
+        if (!b->lead) snprintf(b->place, sizeof b->place, "%.*s", (int)reading.size, (const char *)reading.data);
+        b->lead += weir_bytes_equal(reading, weir_bytes_of(b->place)) ? 1 : -1;
+    }
+    return WEIR_OK;
+}
+
+/* The server passes this status through variables that all sessions share, so a reading can be that of another
+ * session which asks for any status at that moment. Under constant rivalry one in a hundred is, in runs of up to four.
+ * Hence the vote. */
 weir_status cdc_server_view_position(mysql_client *client, binlog_mark *place, weir_error *err) {
-    MYSQL_ROW file, offset;
-    WEIR_TRY(mysql_client_query(client, err, "SHOW STATUS LIKE 'binlog\\_snapshot\\_%%'"));
-    WEIR_TRY(mysql_client_expect_row(client, &file, err));
-    WEIR_TRY(mysql_client_expect_row(client, &offset, err));
-    return fill_mark(client, file[1], offset[1], place, err);
+    ballot b = {0};
+    for (int round = 0; round < MOST_ROUNDS && b.lead < SURE_LEAD; round++) WEIR_TRY(count_readings(client, &b, err));
+    char *space = strrchr(b.place, ' ');
+    if (b.lead < SURE_LEAD || !space)
+        return weir_fail(err, WEIR_UNAVAILABLE, "could not learn a snapshot's position from the server at %s:%u",
+                         client->endpoint->host, client->endpoint->port);
+    *space = 0;
+    return fill_mark(client, b.place, space + 1, place, err);
 }
 
 /* Appends a name, between line feeds, for each of some things that are under way. UNSURE stands for unnamed ones. */
@@ -140,11 +173,13 @@ weir_status cdc_server_gtids(mysql_client *client, binlog_mark *mark, weir_error
 static weir_status ask_mariadb(mysql_client *client, binlog_mark *mark, weir_error *err) {
     WEIR_TRY(mysql_client_query(client, err, "START TRANSACTION READ ONLY, WITH CONSISTENT SNAPSHOT"));
     WEIR_TRY(cdc_server_view_position(client, mark, err));
-    WEIR_TRY(mysql_client_query(
-        client, err,
-        "SELECT BINLOG_GTID_POS(f.VARIABLE_VALUE, p.VARIABLE_VALUE) FROM information_schema.SESSION_STATUS f, "
-        "information_schema.SESSION_STATUS p WHERE f.VARIABLE_NAME = 'BINLOG_SNAPSHOT_FILE' AND "
-        "p.VARIABLE_NAME = 'BINLOG_SNAPSHOT_POSITION'; COMMIT"));
+    arena scratch = {0};
+    weir_status status =
+        mysql_client_query(client, err, "COMMIT; SELECT BINLOG_GTID_POS(%s, %llu)",
+                           mysql_quote_text(&scratch, binlog_file_name(mark->log_name, mark->done.file).text),
+                           (unsigned long long)mark->done.offset);
+    arena_release(&scratch);
+    WEIR_TRY(status);
     return read_gtids(client, mark, err);
 }
 

@@ -108,6 +108,30 @@ def test_the_changelog_is_exact_under_writers_whose_commits_overlap(weir, source
     wait_for_rows(job, sorted(source.query("SELECT * FROM t")), lambda row: tuple(map(int, row)))
 
 
+@pytest.mark.servers("mariadb")
+def test_a_chunk_does_not_take_the_position_of_a_session_that_monitors_the_server(weir, source):
+    """MariaDB can mix up the answers. The monitor's view is old, so its position would have changes sent twice."""
+    source.execute("CREATE TABLE t (id INT PRIMARY KEY, v INT)")
+    fill(source, "t", 1500, "n, 0")
+    source.execute("""
+        CREATE PROCEDURE monitor() BEGIN
+          START TRANSACTION WITH CONSISTENT SNAPSHOT;
+          LOOP SELECT COUNT(*) INTO @n FROM information_schema.SESSION_STATUS WHERE VARIABLE_NAME LIKE 'BINLOG_SN%'; END LOOP;
+        END
+    """)
+    with ThreadPoolExecutor() as pool, source.session() as monitor:
+        pool.submit(monitor.execute, "CALL monitor()")
+        try:
+            job = weir.start_script(query(source, "id INT, v INT", {CHUNK_ROWS: 1}), "-p", "2")
+            wait_for_changes(job, 1)
+            source.execute("UPDATE t SET v = 1")
+            wait_for_rows(job, [(n, 1) for n in range(1, 1501)], lambda row: tuple(map(int, row)))
+            source.execute("DELETE FROM t")
+            wait_for_rows(job, [], tuple)
+        finally:
+            source.execute(f"KILL {monitor.connection.thread_id()}")
+
+
 def test_p14_rows_that_come_during_the_snapshot_are_inserted_once(weir, source):
     source.execute(TABLE)
     fill(source, "t", 2500)
