@@ -116,7 +116,9 @@ def test_a_chunk_does_not_take_the_position_of_a_session_that_monitors_the_serve
     source.execute("""
         CREATE PROCEDURE monitor() BEGIN
           START TRANSACTION WITH CONSISTENT SNAPSHOT;
-          LOOP SELECT COUNT(*) INTO @n FROM information_schema.SESSION_STATUS WHERE VARIABLE_NAME LIKE 'BINLOG_SN%'; END LOOP;
+          LOOP
+            SELECT COUNT(*) INTO @n FROM information_schema.SESSION_STATUS WHERE VARIABLE_NAME LIKE 'BINLOG_SN%';
+          END LOOP;
         END
     """)
     with ThreadPoolExecutor() as pool, source.session() as monitor:
