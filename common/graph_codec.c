@@ -4,7 +4,7 @@
 #include "common/registry.h"
 #include "common/settings.h"
 
-/* Format 1 lacks what is pushed down to a source. */
+/* Format 1 lacks what is pushed down to a source, and formats 1 and 2 the keys of metadata columns. */
 #define GRAPH_FORMAT 3
 
 static bool has_table(const graph_node *node) {

@@ -25,12 +25,6 @@ static const char *expect_name(parser *p) {
     return name ? name : "";
 }
 
-static bool take_condition(parser *p) {
-    bool given = take(p, "IF");
-    if (given) sql_tokens_skip_all(&p->tokens, "NOT EXISTS");
-    return given;
-}
-
 static void push_name(parser *p, ddl_names *list, const char *name) {
     *ARENA_PUSH(p->memory, list->names, list->count) = name;
 }
@@ -50,7 +44,7 @@ static void parse_add(parser *p) {
     sql_tokens ahead = p->tokens;
     p->alter.is_unclear |= sql_tokens_take(&ahead, "SYSTEM") && sql_tokens_at(&ahead, "VERSIONING");
     take(p, "COLUMN");
-    bool is_optional = take_condition(p), is_list = take(p, "(");
+    bool is_optional = sql_tokens_take_condition(&p->tokens), is_list = take(p, "(");
     do {
         if (ddl_at_constraint(&p->tokens))
             ddl_take_constraint(&p->tokens, p->memory, &p->alter.primary_key);
@@ -61,7 +55,7 @@ static void parse_add(parser *p) {
 
 static void parse_change(parser *p, bool renames) {
     take(p, "COLUMN");
-    bool is_optional = take_condition(p);
+    bool is_optional = sql_tokens_take_condition(&p->tokens);
     alter_change *change = add_change(p, renames ? expect_name(p) : NULL, is_optional);
     take_column(p, change);
     if (!renames) change->old_name = change->column.name;
@@ -72,11 +66,11 @@ static void parse_drop(parser *p) {
     if (take(p, "PRIMARY")) {
         push_name(p, &p->alter.dropped_indexes, "PRIMARY");
     } else if (take(p, "INDEX KEY CONSTRAINT")) {
-        take_condition(p);
+        sql_tokens_take_condition(&p->tokens);
         push_name(p, &p->alter.dropped_indexes, expect_name(p));
     } else {
         take(p, "COLUMN");
-        bool is_optional = take_condition(p);
+        bool is_optional = sql_tokens_take_condition(&p->tokens);
         add_change(p, expect_name(p), is_optional);
         take(p, "RESTRICT CASCADE");
         p->alter.is_unclear |= !sql_tokens_at_item_end(&p->tokens, 0) && !sql_tokens_at(&p->tokens, "PARTITION REMOVE");
@@ -90,7 +84,7 @@ static void parse_rename(parser *p) {
         p->alter.new_name = p->tokens;
         return;
     }
-    bool is_optional = take_condition(p);
+    bool is_optional = sql_tokens_take_condition(&p->tokens);
     const char *old_name = expect_name(p);
     take(p, "TO");
     const char *name = expect_name(p);

@@ -18,12 +18,6 @@ static bool take(judge *j, const char *choices) {
     return sql_tokens_take(&j->tokens, choices);
 }
 
-static bool take_condition(judge *j) {
-    bool given = take(j, "IF");
-    if (given) sql_tokens_skip_all(&j->tokens, "NOT EXISTS");
-    return given;
-}
-
 /* Takes [database.]name, or else one token, for which the name is empty. */
 static mysql_table take_table(judge *j) {
     const char *database = arena_copy(&j->memory, j->statement->database.data, j->statement->database.size);
@@ -88,7 +82,7 @@ static weir_status drop(judge *j, cdc_entry *entry) {
 
 static weir_status drop_database(judge *j) {
     cdc_roster *roster = j->history->roster;
-    take_condition(j);
+    sql_tokens_take_condition(&j->tokens);
     const char *name = sql_tokens_take_name(&j->tokens, &j->memory);
     for (uint32_t i = roster->count; name && i-- > 0;)
         if (mysql_names_equal(weir_bytes_of(name), roster->entries[i]->table.database, roster->folds_case))
@@ -159,7 +153,7 @@ static weir_status rename_table(judge *j, const mysql_table *from, const mysql_t
 }
 
 static weir_status rename_tables(judge *j) {
-    take_condition(j);
+    sql_tokens_take_condition(&j->tokens);
     do {
         mysql_table from = take_table(j);
         if (!sql_tokens_find_in_item(&j->tokens, 0, "TO")) break;
@@ -170,7 +164,7 @@ static weir_status rename_tables(judge *j) {
 }
 
 static weir_status create_table(judge *j) {
-    bool is_optional = take_condition(j);
+    bool is_optional = sql_tokens_take_condition(&j->tokens);
     mysql_table table = take_table(j);
     cdc_entry *entry = find(j, &table);
     if ((entry && is_optional && entry->role != CDC_SET_ASIDE) || survey(j, entry)) return WEIR_OK;
@@ -227,14 +221,14 @@ static weir_status judge_alter(judge *j) {
     for (; sql_tokens_at(&j->tokens, "ONLINE IGNORE"); sql_tokens_next(&j->tokens))
         ignores |= sql_tokens_at(&j->tokens, "IGNORE");
     if (!take(j, "TABLE")) return WEIR_OK;
-    take_condition(j);
+    sql_tokens_take_condition(&j->tokens);
     mysql_table named = take_table(j);
     alter_statement alter = alter_parse(j->tokens, &j->memory);
     return apply_alter(j, &named, &alter, ignores);
 }
 
 static weir_status drop_index(judge *j) {
-    take_condition(j);
+    sql_tokens_take_condition(&j->tokens);
     const char *index = sql_tokens_take_name(&j->tokens, &j->memory);
     if (!index || !take(j, "ON")) return WEIR_OK;
     mysql_table named = take_table(j);
@@ -245,7 +239,7 @@ static weir_status judge_drop(judge *j) {
     if (take(j, "DATABASE SCHEMA")) return drop_database(j);
     if (take(j, "INDEX")) return drop_index(j);
     if (!take(j, "TABLE TABLES")) return WEIR_OK;
-    take_condition(j);
+    sql_tokens_take_condition(&j->tokens);
     do {
         mysql_table named = take_table(j);
         WEIR_TRY(drop(j, find(j, &named)));

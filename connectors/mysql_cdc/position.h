@@ -5,6 +5,8 @@
 #include "common/pack.h"
 #include "connectors/mysql_cdc/gtid.h"
 
+enum { BINLOG_FIRST_OFFSET = 4 }; /* of an event in a file */
+
 typedef struct {
     uint32_t file;
     uint64_t offset; /* one transaction can take a file past the 32 bits that events have for this */

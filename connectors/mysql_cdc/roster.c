@@ -72,12 +72,3 @@ void cdc_roster_unpack(unpacker *in, cdc_roster *roster) {
         arena_release(&scratch);
     }
 }
-
-cdc_roster cdc_roster_copy(const cdc_roster *roster) {
-    weir_buffer packed = {0};
-    cdc_roster copy = {0};
-    cdc_roster_pack(&packed, roster);
-    cdc_roster_unpack(&(unpacker){.input = weir_buffer_view(&packed)}, &copy);
-    weir_buffer_free(&packed);
-    return copy;
-}

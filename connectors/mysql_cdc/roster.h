@@ -40,6 +40,5 @@ binlog_position cdc_roster_known_from(const cdc_roster *roster);
 
 void cdc_roster_pack(weir_buffer *out, const cdc_roster *roster);
 void cdc_roster_unpack(unpacker *in, cdc_roster *roster);
-cdc_roster cdc_roster_copy(const cdc_roster *roster);
 
 #endif

@@ -2,8 +2,6 @@
 
 #include "connectors/mysql_cdc/stream.h"
 
-enum { FIRST_OFFSET = 4 };
-
 /* A stream that passes on no rows, with a mark of its own. Must not move. */
 typedef struct {
     binlog_mark mark;
@@ -52,7 +50,7 @@ static weir_status find_file_of_time(mysql_client *client, const cdc_scope *scop
                                      uint32_t *file, weir_error *err) {
     WEIR_TRY(find_oldest(client, present, file, err));
     for (uint32_t last = present->done.file; *file < last;) {
-        binlog_mark head = binlog_mark_at(present, (binlog_position){last - (last - *file) / 2, FIRST_OFFSET});
+        binlog_mark head = binlog_mark_at(present, (binlog_position){last - (last - *file) / 2, BINLOG_FIRST_OFFSET});
         WEIR_TRY(cdc_startup_try_file(client->context, scope, &head, err));
         if ((int64_t)head.file_created * 1000 < scope->config->start_ms)
             *file = head.done.file;
@@ -65,10 +63,10 @@ static weir_status find_file_of_time(mysql_client *client, const cdc_scope *scop
 static weir_status choose_file(mysql_client *client, const cdc_scope *scope, const binlog_mark *present,
                                binlog_position *place, weir_error *err) {
     const cdc_config *config = scope->config;
-    *place = (binlog_position){.offset = FIRST_OFFSET};
+    *place = (binlog_position){.offset = BINLOG_FIRST_OFFSET};
     if (config->start == CDC_START_EARLIEST) return find_oldest(client, present, &place->file, err);
     if (config->start == CDC_START_TIME) return find_file_of_time(client, scope, present, &place->file, err);
-    place->offset = WEIR_MAX(config->start_offset, FIRST_OFFSET);
+    place->offset = WEIR_MAX(config->start_offset, BINLOG_FIRST_OFFSET);
     if (binlog_file_number(weir_bytes_of(config->start_file), present->log_name, &place->file, err) == WEIR_OK &&
         !binlog_is_before(present->done, *place))
         return WEIR_OK;
@@ -110,7 +108,7 @@ static weir_status find_start(mysql_client *client, const cdc_scope *scope, cons
     const cdc_config *config = scope->config;
     binlog_position place = {0};
     if (config->start != CDC_START_GTIDS) WEIR_TRY(choose_file(client, scope, present, &place, err));
-    binlog_mark head = binlog_mark_at(present, (binlog_position){place.file, FIRST_OFFSET});
+    binlog_mark head = binlog_mark_at(present, (binlog_position){place.file, BINLOG_FIRST_OFFSET});
     head.has_gtids = present->has_gtids;
     survey s;
     begin_survey(&s, client->context, scope, &head, NULL);

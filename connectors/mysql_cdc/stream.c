@@ -4,7 +4,7 @@
 
 #include "connectors/mysql_cdc/server.h"
 
-enum { MIN_SILENCE_MS = 3000, REOPEN_PAUSE_MS = 10, FIRST_OFFSET = 4, COM_DUMP_BY_GTID = 30 };
+enum { MIN_SILENCE_MS = 3000, REOPEN_PAUSE_MS = 10, COM_DUMP_BY_GTID = 30 };
 
 /* Without the capability MariaDB would send its GTID events as plain BEGINs. The heartbeat is in nanoseconds. */
 static const char replica_sql[] =
@@ -52,7 +52,7 @@ static weir_status move(binlog_stream *stream, weir_error *err) {
     weir_buffer_free(&text);
     WEIR_TRY(status);
     memcpy(mark->log_name, stream->arrival.log_name, sizeof mark->log_name);
-    mark->restart = mark->done = (binlog_position){.offset = FIRST_OFFSET};
+    mark->restart = mark->done = (binlog_position){.offset = BINLOG_FIRST_OFFSET};
     mark->file_created = 0;
     *mark->server = 0;
     return WEIR_OK;
@@ -68,7 +68,7 @@ static weir_status request_log(binlog_stream *stream, bool by_gtid, weir_error *
     if (sends_set) {
         gtid_set_encode(&set, &mark->gtids);
         wire_append(&request, 0, 4); /* the size of a file's name */
-        wire_append(&request, FIRST_OFFSET, 8);
+        wire_append(&request, BINLOG_FIRST_OFFSET, 8);
         wire_append(&request, set.size, 4);
         weir_buffer_append(&request, set.data, set.size);
     }

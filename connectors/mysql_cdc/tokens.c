@@ -150,6 +150,12 @@ bool sql_tokens_find_in_item(sql_tokens *tokens, int depth, const char *words) {
     return false;
 }
 
+bool sql_tokens_take_condition(sql_tokens *tokens) {
+    bool given = sql_tokens_take(tokens, "IF");
+    if (given) sql_tokens_skip_all(tokens, "NOT EXISTS");
+    return given;
+}
+
 bool sql_text_is_clear(weir_bytes text, sql_text_mode mode) {
     for (size_t i = 0; mode.foreign_charset && i < text.size; i++)
         if (text.data[i] >= 0x80) return false;

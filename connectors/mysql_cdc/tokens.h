@@ -49,6 +49,8 @@ bool sql_tokens_take_string(sql_tokens *tokens, weir_buffer *value);
 bool sql_tokens_at_item_end(const sql_tokens *tokens, int depth);
 /* Moves past the item's first such word outside further brackets, or else to the item's end. */
 bool sql_tokens_find_in_item(sql_tokens *tokens, int depth, const char *words);
+/* Takes IF EXISTS or IF NOT EXISTS, if one stands here. */
+bool sql_tokens_take_condition(sql_tokens *tokens);
 /* Whether text from the statement means what it would in UTF-8. */
 bool sql_text_is_clear(weir_bytes text, sql_text_mode mode);
 

@@ -3,7 +3,7 @@
 #include "connectors/mysql_cdc/follower.h"
 #include "unit.h"
 
-enum { TABLE_ID = 7, OTHER_ID = 8, MIB = 1 << 20, FIRST_OFFSET = 4 };
+enum { TABLE_ID = 7, OTHER_ID = 8, MIB = 1 << 20 };
 
 typedef struct {
     cdc_config config;
@@ -98,8 +98,9 @@ static int set_up(void **state) {
     r->config = (cdc_config){.database_pattern = "d", .table_pattern = "t"};
     r->declared.name = "src";
     r->scope = cdc_scope_open(&r->config, &r->declared);
-    r->mark = (binlog_mark){.log_name = "binlog", .restart = {1, FIRST_OFFSET}, .done = {1, FIRST_OFFSET}};
-    r->offset = FIRST_OFFSET;
+    r->mark =
+        (binlog_mark){.log_name = "binlog", .restart = {1, BINLOG_FIRST_OFFSET}, .done = {1, BINLOG_FIRST_OFFSET}};
+    r->offset = BINLOG_FIRST_OFFSET;
     r->stop_at = -1;
     binlog_follower_init(&r->follower, &r->mark, &r->roster, &r->scope);
     memset(weir_buffer_reserve(&r->event, 2 * (size_t)MIB), 0, 2 * (size_t)MIB);
@@ -141,10 +142,10 @@ static void p24_offsets_go_on_beyond_4_gib(void **state) {
     send_transaction(r, 4501, 1, 0);
     assert_int_equal(r->next, 4502);
 
-    wire_append(&r->event, FIRST_OFFSET, 8);
+    wire_append(&r->event, BINLOG_FIRST_OFFSET, 8);
     weir_buffer_append_text(&r->event, "binlog.000002");
     send_event(r, BINLOG_ROTATE);
-    assert_true(r->mark.restart.file == 2 && r->mark.restart.offset == FIRST_OFFSET && r->mark.done.file == 2);
+    assert_true(r->mark.restart.file == 2 && r->mark.restart.offset == BINLOG_FIRST_OFFSET && r->mark.done.file == 2);
 }
 
 static void p23_a_mark_inside_a_transaction_resumes_at_its_next_row(void **state) {
@@ -161,10 +162,10 @@ static void a_transaction_that_a_crash_cut_short_never_leaves(void **state) {
     rig *r = *state;
     send_statement(r, "BEGIN");
     send_row(r, TABLE_ID, 99, 0);
-    wire_append(&r->event, FIRST_OFFSET, 8);
+    wire_append(&r->event, BINLOG_FIRST_OFFSET, 8);
     weir_buffer_append_text(&r->event, "binlog.000002");
     send_event(r, BINLOG_ROTATE);
-    r->offset = FIRST_OFFSET;
+    r->offset = BINLOG_FIRST_OFFSET;
     send_transaction(r, 0, 1, 0);
     assert_int_equal(r->next, 1);
 }
