@@ -24,6 +24,11 @@ def insert_into(connector, source, options=None):
     )
 
 
+def start_printing(weir, source, options=None):
+    """Starts a job that prints them, or resumes the one before."""
+    return weir.start_script(insert_into("print", source, options), "--state-dir", "state")
+
+
 def wait_for_print(job, last):
     """What the print sink has shown once it shows this, each change like `+I 1 a`."""
 

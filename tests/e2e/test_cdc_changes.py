@@ -10,9 +10,9 @@ from sources import (
     assert_stops,
     follow_one_row,
     global_settings,
-    insert_into,
     is_old_mysql,
     query,
+    start_printing,
     wait_for_print,
 )
 
@@ -103,16 +103,15 @@ def test_p19_p27_what_the_log_cannot_show_stops_the_job(following, source, state
 
 def test_p19_a_truncate_can_be_ignored_on_resuming(weir, source):
     source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
-
-    def start(options):
-        return weir.start_script(insert_into("print", source, options), "--state-dir", "state")
-
-    job = start({})
+    job = start_printing(weir, source)
     wait_for_print(job, "+I 1 a")
     assert job.stop() == 0
     source.execute(f"TRUNCATE t; INSERT INTO t VALUES (3, 'c'); DROP TABLE t; {TABLE}; INSERT INTO t VALUES (4, 'd')")
-    assert_stops(start({}), "TRUNCATE t", "'scan.ignore-truncate-and-drop'")
-    assert wait_for_print(start({"scan.ignore-truncate-and-drop": True}), "+I 4 d") == ["+I 3 c", "+I 4 d"]
+    assert_stops(start_printing(weir, source), "TRUNCATE t", "'scan.ignore-truncate-and-drop'")
+    assert wait_for_print(start_printing(weir, source, {"scan.ignore-truncate-and-drop": True}), "+I 4 d") == [
+        "+I 3 c",
+        "+I 4 d",
+    ]
 
 
 def test_p27_a_partial_image_is_good_enough_if_it_has_the_declared_columns(weir, source):

@@ -16,6 +16,7 @@ from sources import (
     insert_into,
     is_mariadb,
     query,
+    start_printing,
     wait_for_changes,
     wait_for_print,
 )
@@ -104,12 +105,12 @@ def test_p21_an_idle_tables_position_keeps_moving(cluster, source):
 def test_p22_a_purged_position_is_a_final_error(weir, source):
     source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
     wanted = source.server.log_end()[0]
-    job = weir.start_script(insert_into("print", source), "--state-dir", "state")
+    job = start_printing(weir, source)
     wait_for_print(job, "+I 1 a")
     assert job.stop() == 0
     source.execute("INSERT INTO t VALUES (2, 'b')")
     source.server.purge_log()
-    job = weir.start_script(insert_into("print", source), "--state-dir", "state")
+    job = start_printing(weir, source)
     assert_stops(job, f"at {wanted}:", f"its oldest is {source.server.log_end()[0]}", "start the job anew")
     assert job.stdout == ""
 
@@ -145,14 +146,11 @@ def wait_for_replica(source, copy):
 
 
 def test_p20_a_job_follows_a_fail_over(weir, new_server, program):
-    def start(database):
-        return weir.start_script(insert_into("print", database), "--state-dir", "state")
-
     with primary_and_replica(new_server, program) as (source, copy):
         source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
         wait_for_replica(source, copy)
         on_replica = follow_one_row(weir, copy)
-        job = start(source)
+        job = start_printing(weir, source)
         wait_for_print(job, "+I 1 a")
         source.execute("INSERT INTO t VALUES (2, 'b')")
         wait_for_print(job, "+I 2 b")
@@ -162,11 +160,11 @@ def test_p20_a_job_follows_a_fail_over(weir, new_server, program):
         source.server.kill()
         copy.server.stop_replicating()
         copy.execute("INSERT INTO t VALUES (0, 4, 'd')")
-        job = start(copy)
+        job = start_printing(weir, copy)
         assert wait_for_print(job, "+I 4 d") == ["+I 3 c", "+I 4 d"]
         assert job.stop() == 0
         copy.execute("DELETE FROM t WHERE id = 1")
-        assert wait_for_print(start(copy), "-D 1 a") == ["-D 1 a"]
+        assert wait_for_print(start_printing(weir, copy), "-D 1 a") == ["-D 1 a"]
         assert all_changes(on_replica, copy) == ["+I 1 a", "+I 2 b", "+I 3 c", "+I 4 d", "-D 1 a"]
 
 
@@ -177,7 +175,7 @@ def test_a_job_waits_for_a_promoted_replica_to_have_what_it_has_read(weir, new_s
         wait_for_replica(source, copy)
         replication = "REPLICA" if program else "SLAVE"
         copy.execute(f"STOP {replication}")
-        job = weir.start_script(insert_into("print", source), "--state-dir", "state")
+        job = start_printing(weir, source)
         wait_for_print(job, "+I 1 a")
         source.execute("INSERT INTO t VALUES (2, 'b')")
         wait_for_print(job, "+I 2 b")
@@ -192,13 +190,13 @@ def test_a_job_waits_for_a_promoted_replica_to_have_what_it_has_read(weir, new_s
 @pytest.mark.servers("mysql-5")
 def test_without_gtids_another_server_is_refused(weir, new_server, source):
     source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
-    job = weir.start_script(insert_into("print", source), "--state-dir", "state")
+    job = start_printing(weir, source)
     wait_for_print(job, "+I 1 a")
     assert job.stop() == 0
     with new_server() as server:
         other = server.create_database(source.name)
         other.execute(TABLE)
-        assert_stops(weir.start_script(insert_into("print", other), "--state-dir", "state"), "Only GTIDs")
+        assert_stops(start_printing(weir, other), "Only GTIDs")
 
 
 def test_two_readers_with_one_server_id_are_told_so(weir, source):

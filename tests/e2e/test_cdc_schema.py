@@ -14,6 +14,7 @@ from sources import (
     is_mariadb,
     is_old_mysql,
     query,
+    start_printing,
     wait_for_changes,
     wait_for_print,
 )
@@ -78,7 +79,7 @@ def resume(weir, source, table):
     """Runs a job until it has the first row, and stops it. Gives a function that resumes it."""
 
     def start():
-        return weir.start_script(insert_into("print", source), "--state-dir", "state")
+        return start_printing(weir, source)
 
     job = start()
     wait_for_print(job, "+I 1 a")

@@ -10,8 +10,8 @@ from sources import (
     all_changes,
     assert_stops,
     follow_one_row,
-    insert_into,
     query,
+    start_printing,
     wait_for_changes,
     wait_for_print,
 )
@@ -70,18 +70,18 @@ def test_a_shard_that_lacks_a_declared_column_is_named(weir, source):
 
 def test_a_table_is_added_to_a_job_on_request(weir, source):
     source.execute(f"{TABLE}; CREATE TABLE u LIKE t; INSERT INTO t VALUES (1, 'a'); INSERT INTO u VALUES (2, 'b')")
-
-    def start(options):
-        return weir.start_script(insert_into("print", source, options), "--state-dir", "state")
-
-    job = start({})
+    job = start_printing(weir, source)
     wait_for_print(job, "+I 1 a")
     source.execute("UPDATE t SET v = 'A'")
     wait_for_print(job, "+U 1 A")
     assert job.stop() == 0
     source.execute("UPDATE u SET v = 'B'; ALTER TABLE u ADD x INT FIRST; INSERT INTO t VALUES (3, 'c')")
-    assert_stops(start({"table-name": "(t|u)"}), "has no snapshot of table", "scan.newly-added-table.enabled")
-    job = start({"table-name": "(t|u)", "scan.newly-added-table.enabled": True})
+    assert_stops(
+        start_printing(weir, source, {"table-name": "(t|u)"}),
+        "has no snapshot of table",
+        "scan.newly-added-table.enabled",
+    )
+    job = start_printing(weir, source, {"table-name": "(t|u)", "scan.newly-added-table.enabled": True})
     wait_for_print(job, "+I 3 c")
     source.execute("DELETE FROM u")
     assert wait_for_print(job, "-D 2 B") == ["+I 2 B", "+I 3 c", "-D 2 B"]

@@ -4,7 +4,15 @@ import pytest
 
 from harness import wait_until
 from sinks import fill
-from sources import TABLE, all_changes, assert_stops, insert_into, query, wait_for_changes, wait_for_print
+from sources import (
+    TABLE,
+    all_changes,
+    assert_stops,
+    query,
+    start_printing,
+    wait_for_changes,
+    wait_for_print,
+)
 
 pytestmark = pytest.mark.servers
 
@@ -20,7 +28,7 @@ def prepare(source, name, statement):
 
 def test_rows_wait_for_their_commit_across_a_restart(weir, source):
     source.execute(f"{TABLE}; CREATE TABLE other LIKE t; INSERT INTO t VALUES (1, 'a')")
-    job = weir.start_script(insert_into("print", source), "--state-dir", "state")
+    job = start_printing(weir, source)
     wait_for_print(job, "+I 1 a")
     prepare(source, "'late', 'Ä', 7", "UPDATE t SET v = 'late' WHERE id = 1")
     prepare(source, "'undone'", "INSERT INTO t VALUES (2, 'undone')")
@@ -32,7 +40,7 @@ def test_rows_wait_for_their_commit_across_a_restart(weir, source):
     source.execute("XA ROLLBACK 'undone'; XA COMMIT 'other'; XA COMMIT 'late', 'Ä', 7")
     prepare(source, "'undone'", "DELETE FROM t WHERE id = 3")
     source.execute("XA COMMIT 'undone'")
-    job = weir.start_script(insert_into("print", source), "--state-dir", "state")
+    job = start_printing(weir, source)
     assert wait_for_print(job, "-D 3 early") == ["-U 1 a", "+U 1 late", "-D 3 early"]
     assert "XA" not in job.stderr
 
@@ -40,12 +48,12 @@ def test_rows_wait_for_their_commit_across_a_restart(weir, source):
 def test_one_that_a_chunk_may_or_may_not_show_stops_the_job(weir, source):
     source.execute(TABLE)
     fill(source, "t", 500)
-    job = weir.start_script(insert_into("print", source, {"scan.snapshot.rows-per-second": 1}), "--state-dir", "state")
+    job = start_printing(weir, source, {"scan.snapshot.rows-per-second": 1})
     wait_for_print(job, "+I 1 v1")
     assert job.stop() == 0
     prepare(source, "'x'", "UPDATE t SET v = 'x'")
     source.execute("XA COMMIT 'x'")
-    job = weir.start_script(insert_into("print", source), "--state-dir", "state")
+    job = start_printing(weir, source)
     assert_stops(job, "two-phase XA transaction changed it during its snapshot")
 
 
