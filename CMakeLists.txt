@@ -28,29 +28,30 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(library libzmq msgpack libuv libpq libmariadb libxxhash libutf8proc jansson yaml-0.1 libdeflate libssl
-    libcrypto libzstd libpcre2-8)
+    libcrypto libzstd libpcre2-8 libedit)
     pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
 include(cmake/Layers.cmake)
 weir_layer(common DIRECTORY common
     USES Threads::Threads m PkgConfig::libzmq PkgConfig::msgpack PkgConfig::libuv PkgConfig::libxxhash
-         PkgConfig::libutf8proc PkgConfig::jansson)
+         PkgConfig::libutf8proc PkgConfig::jansson PkgConfig::libcrypto)
 target_include_directories(weir_common PUBLIC include)
-weir_layer(expr DIRECTORY sql/expr USES weir_common)
+weir_layer(expr DIRECTORY sql/expr USES weir_common PkgConfig::libpcre2-8)
 weir_layer(sql DIRECTORY sql EXCEPT sql/expr USES weir_expr)
 weir_layer(connectors DIRECTORY connectors USES weir_common PkgConfig::libpq PkgConfig::libmariadb PkgConfig::libdeflate
-    PkgConfig::libssl PkgConfig::libcrypto PkgConfig::libzstd PkgConfig::libpcre2-8)
+    PkgConfig::libssl PkgConfig::libzstd PkgConfig::libpcre2-8)
 weir_layer(jobmanager DIRECTORY jobmanager USES weir_common)
 weir_layer(taskmanager DIRECTORY taskmanager USES weir_expr)
 weir_layer(cli DIRECTORY cli EXCEPT cli/main.c
-    USES weir_sql weir_connectors weir_jobmanager weir_taskmanager PkgConfig::yaml-0.1 ${CMAKE_DL_LIBS})
+    USES weir_sql weir_connectors weir_jobmanager weir_taskmanager PkgConfig::yaml-0.1 PkgConfig::libedit
+         ${CMAKE_DL_LIBS})
 
 # Plugins call the functions in include/weir, so the program has them all, and exports them.
 add_executable(weir cli/main.c $<TARGET_OBJECTS:weir_common>)
 target_link_libraries(weir PRIVATE weir_cli)
 target_link_options(weir PRIVATE "LINKER:--export-dynamic-symbol=weir_*")
-target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(weir_cli PUBLIC WEIR_VERSION="${PROJECT_VERSION}")
 
 install(TARGETS weir)
 install(DIRECTORY include/weir TYPE INCLUDE)

@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "cli/config_file.h"
+#include "cli/defaults_file.h"
 #include "common/suggest.h"
 #include "weir/connector.h"
 
@@ -17,8 +18,7 @@
 static const struct {
     char letter;
     const char *name, *value;
-    const char *doc;   /* NULL hides it from help */
-    const char *lacks; /* what Weir would need to honour it */
+    const char *doc; /* NULL hides it from help */
 } flags[FLAG_COUNT] = {
     [FLAG_JOBMANAGER] = {'m', "jobmanager", "ADDR[,ADDR]",
                          .doc = "The JobManager (default: $WEIR_JOBMANAGER, else " DEFAULT_JOBMANAGER ")."},
@@ -45,7 +45,7 @@ static const struct {
                         .doc = "Keep them in postgresql://user@host/database, which allows standbys."},
     [FLAG_KEY_FILE] = {0, "key-file", "FILE",
                        .doc = "The cluster's key, from `weir keygen` (default: $WEIR_KEY_FILE)."},
-    [FLAG_DEFAULTS] = {0, "defaults", "FILE", .lacks = "catalogs"},
+    [FLAG_DEFAULTS] = {0, "defaults", "FILE", .doc = "Flink's sql-client-defaults.yaml, with catalogs and settings."},
 };
 
 static int getopt_value(flag f) {
@@ -78,12 +78,6 @@ static weir_status take_setting(const char *text, weir_options *defined, weir_er
 }
 
 static weir_status take_flag(const command *c, flag f, arguments *out, weir_options *defined, weir_error *err) {
-    if (flags[f].lacks) {
-        weir_error_set(err, (weir_sql_pos){0}, "cannot use --%s: this version of Weir has no support for %s",
-                       flags[f].name, flags[f].lacks);
-        weir_hint(err, "Remove the flag.");
-        return WEIR_INVALID;
-    }
     if (!((c->flags | COMMON_FLAGS) & FLAG_BIT(f)))
         return weir_fail(err, WEIR_INVALID, "`weir %s` does not take --%s", c->name, flags[f].name);
     if (optarg && !*optarg) return weir_fail(err, WEIR_INVALID, "--%s needs %s", flags[f].name, flags[f].value);
@@ -145,6 +139,8 @@ static weir_status take_output(arguments *out, weir_error *err) {
 }
 
 static weir_status take_settings(arguments *out, const weir_options *defined, weir_error *err) {
+    if (out->values[FLAG_DEFAULTS])
+        WEIR_TRY(defaults_file_read(out->values[FLAG_DEFAULTS], &out->settings, &out->default_statements, err));
     if (out->values[FLAG_CONFIG]) WEIR_TRY(config_file_read(out->values[FLAG_CONFIG], &out->settings, err));
     for (uint32_t i = 0; i < defined->count; i++) WEIR_TRY(settings_set(&out->settings, &defined->properties[i], err));
     if (!out->values[FLAG_PARALLELISM]) return WEIR_OK;
@@ -169,6 +165,7 @@ weir_status arguments_parse(const command *c, int argc, char **argv, arguments *
 
 void arguments_free(arguments *args) {
     options_free(&args->settings);
+    weir_buffer_free(&args->default_statements);
     free(args->plugin_dirs);
     free(args->savepoints);
     free(args->key);

@@ -22,6 +22,7 @@ typedef enum {
     FLAG_FROM_SAVEPOINT,
     FLAG_PARALLELISM,
     FLAG_INIT,
+    FLAG_DEFAULTS,
     FLAG_OUTPUT,
     FLAG_KEY_FILE,
     FLAG_PLUGIN_DIR,
@@ -29,12 +30,13 @@ typedef enum {
     FLAG_CONFIG,
     FLAG_HELP,
     FLAG_PARENT,
-    /* Known, so that it is refused by name. */
-    FLAG_DEFAULTS,
     FLAG_COUNT,
 } flag;
 
 #define FLAG_BIT(f) (1U << (f))
+/* Of every command that plans SQL. */
+#define SESSION_FLAGS \
+    (FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_INIT) | FLAG_BIT(FLAG_DEFAULTS) | FLAG_BIT(FLAG_OUTPUT))
 
 typedef enum { OUTPUT_TABLE, OUTPUT_JSON, OUTPUT_CSV } output_format;
 
@@ -43,9 +45,10 @@ typedef struct {
     const char *operand, *second_operand;
     const char **plugin_dirs, **savepoints; /* their flags may be repeated */
     uint32_t plugin_dir_count, savepoint_count;
-    cluster_key *key;      /* or NULL */
-    char **argv;           /* the program's own */
-    weir_options settings; /* --config, then -D, then -p */
+    cluster_key *key;               /* or NULL */
+    char **argv;                    /* the program's own */
+    weir_options settings;          /* --defaults, then --config, then -D, then -p */
+    weir_buffer default_statements; /* the rest of --defaults */
     output_format output;
 } arguments;
 

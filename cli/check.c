@@ -43,7 +43,9 @@ static int check(const arguments *args) {
     checker c = {.session = session_new(&args->settings)};
     session_hear_problems(c.session, (problem_listener){tell, &c});
     session_jobs jobs = {0};
-    bool good = script_compile(c.session, args, &jobs);
+    bool good = script_compile(c.session, args, &jobs) == EXIT_DONE;
+    for (uint32_t i = 0; i < jobs.step_count; i++)
+        if (jobs.steps[i].change.conflict) tell(&c, jobs.steps[i].change.conflict);
     for (uint32_t i = 0; i < jobs.count; i++) check_tables(&c, &jobs.graphs[i]);
     if (c.count)
         log_write(LOG_NOTE, "found %u%s problem%s", c.count, c.count == MAX_PROBLEMS ? " or more" : "",
@@ -64,6 +66,6 @@ const command check_command = {
     .summary = "Plan a script and try its connections, privileges and columns, writing nothing.",
     .details =
         "It reports all problems at once, and exits with 2 if there are any. The databases are tried from this host.\n",
-    .flags = FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_INIT) | FLAG_BIT(FLAG_OUTPUT),
+    .flags = SESSION_FLAGS,
     .run = check,
 };

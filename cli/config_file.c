@@ -11,7 +11,7 @@
 typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
-    weir_options *settings;
+    config_visitor visitor;
     size_t line;
 } reader;
 
@@ -29,28 +29,34 @@ static char *scalar(const reader *r) {
     return (char *)r->event.data.scalar.value;
 }
 
+static weir_status read_mapping(reader *r, const char *prefix, int depth, weir_error *err);
+
 /* Flink's lists are texts that split at ';'. */
-static weir_status read_list(reader *r, weir_buffer *joined, weir_error *err) {
+static weir_status read_list(reader *r, const char *key, int depth, weir_buffer *joined, weir_error *err) {
     for (;;) {
         WEIR_TRY(next(r, err));
         if (r->event.type == YAML_SEQUENCE_END_EVENT) return WEIR_OK;
+        if (r->event.type == YAML_MAPPING_START_EVENT && r->visitor.begin_record) {
+            WEIR_TRY(r->visitor.begin_record(r->visitor.owner, key, r->line, err));
+            WEIR_TRY(read_mapping(r, key, depth + 1, err));
+            continue;
+        }
         if (r->event.type != YAML_SCALAR_EVENT)
             return weir_fail(err, WEIR_INVALID, "a list may hold only plain values");
         weir_buffer_printf(joined, "%s%s", joined->size ? ";" : "", scalar(r));
     }
 }
 
-static weir_status read_value(reader *r, char *key, weir_error *err) {
+static weir_status read_value(reader *r, char *key, int depth, weir_error *err) {
     weir_buffer value = {0};
     weir_status status = WEIR_OK;
     if (r->event.type == YAML_SCALAR_EVENT)
         weir_buffer_append_text(&value, scalar(r));
     else if (r->event.type == YAML_SEQUENCE_START_EVENT)
-        status = read_list(r, &value, err);
+        status = read_list(r, key, depth, &value, err);
     else
         status = weir_fail(err, WEIR_INVALID, "the value of '%s' is an alias, which is not supported", key);
-    if (status == WEIR_OK)
-        status = settings_set(r->settings, &(weir_property){.key = key, .value = weir_buffer_text(&value)}, err);
+    if (status == WEIR_OK) status = r->visitor.take(r->visitor.owner, key, weir_buffer_text(&value), r->line, err);
     weir_buffer_free(&value);
     return status;
 }
@@ -66,7 +72,7 @@ static weir_status read_mapping(reader *r, const char *prefix, int depth, weir_e
         if (status == WEIR_OK && r->event.type == YAML_MAPPING_START_EVENT)
             status = read_mapping(r, key, depth + 1, err);
         else if (status == WEIR_OK)
-            status = read_value(r, key, err);
+            status = read_value(r, key, depth, err);
         free(key);
         WEIR_TRY(status);
     }
@@ -86,13 +92,13 @@ static weir_status read_documents(reader *r, weir_error *err) {
     return WEIR_OK;
 }
 
-weir_status config_file_read(const char *path, weir_options *settings, weir_error *err) {
+weir_status config_file_visit(const char *path, config_visitor visitor, weir_error *err) {
     weir_buffer text = {0};
     weir_status status = file_read(path, MAX_FILE_BYTES, &text, err);
     if (status == WEIR_OK && text.size > MAX_FILE_BYTES)
         status = weir_fail(err, WEIR_INVALID, "%s is larger than 1 MiB, the limit for settings", path);
     if (status == WEIR_OK) {
-        reader r = {.settings = settings};
+        reader r = {.visitor = visitor};
         yaml_parser_initialize(&r.parser);
         yaml_parser_set_input_string(&r.parser, text.data, text.size);
         status = read_documents(&r, err);
@@ -102,4 +108,13 @@ weir_status config_file_read(const char *path, weir_options *settings, weir_erro
     }
     weir_buffer_free(&text);
     return status;
+}
+
+static weir_status take_setting(void *settings, char *key, char *value, size_t line, weir_error *err) {
+    (void)line;
+    return settings_set(settings, &(weir_property){.key = key, .value = value}, err);
+}
+
+weir_status config_file_read(const char *path, weir_options *settings, weir_error *err) {
+    return config_file_visit(path, (config_visitor){.take = take_setting, .owner = settings}, err);
 }

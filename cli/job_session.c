@@ -15,7 +15,7 @@ static bool matches(const job_status *job, const char *wanted, way_to_match way)
 }
 
 /* A name means the job that runs under it or, if none does, the latest that did. One that was rejected comes last. */
-static weir_status find_job(client *c, const char *wanted, unique_id *id, weir_error *err) {
+weir_status job_session_find(client *c, const char *wanted, unique_id *id, weir_error *err) {
     WEIR_TRY(client_list(c, err));
     for (way_to_match way = 0; way < WAYS_TO_MATCH; way++) {
         uint32_t found = 0;
@@ -49,7 +49,7 @@ static int find_and_use(client *c, void *data) {
     request *r = data;
     weir_error err;
     r->session.client = c;
-    weir_status found = find_job(c, r->session.args->operand, &r->session.id, &err);
+    weir_status found = job_session_find(c, r->session.args->operand, &r->session.id, &err);
     return found == WEIR_OK ? r->use(&r->session)
                             : process_fail(&err, found == WEIR_INVALID ? EXIT_REJECTED : EXIT_FAILED);
 }

@@ -13,6 +13,7 @@ typedef struct {
     const void *data;
 } job_session;
 
+weir_status job_session_find(client *c, const char *wanted, unique_id *id, weir_error *err);
 /* Connects, finds the job and calls use. Both return the exit status. */
 int job_session_run(const arguments *args, int (*use)(const job_session *s), const void *data);
 /* Valid until the loop next turns. */

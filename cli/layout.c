@@ -47,6 +47,28 @@ size_t layout_width(weir_bytes cell) {
     return show(NULL, cell);
 }
 
+weir_bytes layout_cut(weir_bytes cell, size_t width) {
+    size_t end = 0;
+    for (size_t next = 1; next <= cell.size; next++) {
+        if (next < cell.size && (cell.data[next] & 0xc0) == 0x80) continue;
+        size_t taken = show(NULL, (weir_bytes){cell.data + end, next - end});
+        if (taken > width) break;
+        width -= taken;
+        end = next;
+    }
+    return (weir_bytes){cell.data, end};
+}
+
+void layout_lines(weir_buffer *out, weir_bytes text) {
+    for (size_t start = 0, end = 0; end <= text.size; end++) {
+        uint8_t byte = end < text.size ? text.data[end] : '\n';
+        if (byte != '\n' && byte != '\t' && byte != '\r') continue;
+        if (end > start) show(out, (weir_bytes){text.data + start, end - start});
+        weir_buffer_append_byte(out, byte);
+        start = end + 1;
+    }
+}
+
 static void repeat(weir_buffer *out, char character, size_t count) {
     memset(weir_buffer_reserve(out, count), character, count);
     out->size += count;

@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 
 #include "common/log.h"
+#include "common/options.h"
 #include "common/registry.h"
 #include "connectors/builtin.h"
 #include "connectors/jdbc/dialects.h"
@@ -16,10 +17,14 @@
 void plugins_register_builtin(void) {
     registry_add(&blackhole_connector);
     registry_add(&datagen_connector);
+    registry_add(&filesystem_connector);
     registry_add(&gbase8c_connector);
     registry_add(&jdbc_connector);
     registry_add(&mysql_cdc_connector);
     registry_add(&print_connector);
+    registry_add_catalog(&dinky_catalog);
+    registry_add_catalog(&dlink_catalog);
+    registry_add_catalog(&jdbc_catalog);
 }
 
 static weir_status check_abi(uint32_t version, weir_error *err) {
@@ -50,6 +55,20 @@ static weir_status add_connector(const weir_connector *c, weir_error *err) {
     return WEIR_OK;
 }
 
+static weir_status add_catalog(const weir_catalog *c, weir_error *err) {
+    WEIR_TRY(check_abi(c->abi_version, err));
+    const weir_option *database = options_find(c->options, "default-database");
+    bool reads = c->type && c->open && c->close && c->list && c->read, writes = c->check && c->begin && c->commit;
+    if (!reads || (c->write && !writes) || !database || !(database->required || database->fallback))
+        return weir_fail(err, WEIR_INVALID,
+                         "a catalog lacks its type, its default database, or a call that is not optional");
+    if (registry_find_catalog(c->type) == c) return WEIR_OK;
+    if (registry_find_catalog(c->type))
+        return weir_fail(err, WEIR_INVALID, "there already is a type of catalog '%s'", c->type);
+    registry_add_catalog(c);
+    return WEIR_OK;
+}
+
 /* A plugin stays loaded for the life of the process. */
 static weir_status load_file(const char *path, weir_error *err) {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -59,6 +78,8 @@ static weir_status load_file(const char *path, weir_error *err) {
     WEIR_TRY(check_abi(plugin->abi_version, err));
     for (const weir_connector *const *c = plugin->connectors; c && *c; c++) WEIR_TRY(add_connector(*c, err));
     for (const weir_jdbc_dialect *const *d = plugin->dialects; d && *d; d++) WEIR_TRY(jdbc_add_dialect(*d, err));
+    if (plugin->abi_version < 2) return WEIR_OK;
+    for (const weir_catalog *const *c = plugin->catalogs; c && *c; c++) WEIR_TRY(add_catalog(*c, err));
     return WEIR_OK;
 }
 

@@ -1,10 +1,13 @@
 #include "cli/printer.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "common/batch_codec.h"
 #include "common/file.h"
+
+#define REDRAW_MS 100
 
 typedef struct {
     work work;
@@ -15,13 +18,29 @@ typedef struct {
     int write_errno;
 } piece;
 
+/* A live table's head is the whole of it, and comes again after each change. */
+static void draw_piece(const piece *self, weir_buffer *text) {
+    struct winsize screen = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen);
+    if (self->kind == PIECE_ROWS)
+        live_table_apply(self->printer->live, &self->rows);
+    else
+        live_table_draw(self->printer->live, screen.ws_row ? screen.ws_row : 24, screen.ws_col ? screen.ws_col : 80,
+                        self->kind == PIECE_FOOT, text);
+}
+
 static void print_piece(work *item) {
     piece *self = (piece *)item;
     result_format *format = &self->printer->format;
     weir_buffer text = {0};
-    if (self->kind == PIECE_HEAD) result_format_begin(format, &text);
-    if (self->kind == PIECE_ROWS) result_format_rows(format, &self->rows, &text);
-    if (self->kind == PIECE_FOOT) result_format_end(format, &text);
+    if (self->printer->live)
+        draw_piece(self, &text);
+    else if (self->kind == PIECE_HEAD)
+        result_format_begin(format, &text);
+    else if (self->kind == PIECE_ROWS)
+        result_format_rows(format, &self->rows, &text);
+    else
+        result_format_end(format, &text);
     if (!file_write_all(STDOUT_FILENO, weir_buffer_view(&text))) self->write_errno = errno;
     weir_buffer_free(&text);
 }
@@ -50,6 +69,10 @@ void printer_begin(printer *p) {
     p->begun = true;
 }
 
+static void redraw(uv_timer_t *timer) {
+    add_piece(timer->data, (piece){.kind = PIECE_HEAD});
+}
+
 static void on_result(void *owner, const message *m) {
     printer *p = owner;
     piece rows = {.kind = PIECE_ROWS, .credit = {.type = MESSAGE_RESULT_CREDIT, .job = m->job, .attempt = m->attempt}};
@@ -57,9 +80,10 @@ static void on_result(void *owner, const message *m) {
     if (!batch_from_parts(&rows.rows, m->parts, m->part_count)) p->write_errno = EPROTO;
     printer_begin(p);
     add_piece(p, rows);
+    if (p->live && !uv_is_active((uv_handle_t *)p->redraw)) uv_timer_start(p->redraw, redraw, REDRAW_MS, 0);
 }
 
-void printer_open(printer *p, client *c, const graph *query, output_format format) {
+void printer_open(printer *p, client *c, const graph *query, output_format format, bool in_shell) {
     const graph_node *result = graph_result(query);
     *p = (printer){.client = c, .postbox = postbox_new(&c->process->loop)};
     p->format = (result_format){.format = format,
@@ -67,6 +91,14 @@ void printer_open(printer *p, client *c, const graph *query, output_format forma
                                 .zone = graph_node_context(query, result).zone,
                                 .shows_kinds = !query->bounded,
                                 .streams = !query->bounded};
+    bool on_screen = in_shell && format == OUTPUT_TABLE && isatty(STDOUT_FILENO);
+    if (on_screen && !query->bounded && weir_option_is(&query->settings, "sql-client.execution.result-mode", "table"))
+        p->live =
+            live_table_new(result->schema, p->format.zone,
+                           (uint64_t)weir_option_int(&query->settings, "sql-client.execution.max-table-result.rows"));
+    p->format.shows_kinds |= in_shell && format == OUTPUT_TABLE &&
+                             weir_option_is(&query->settings, "sql-client.execution.result-mode", "changelog");
+    p->redraw = timer_new(&c->process->loop, p);
     p->worker = worker_new(p->postbox, "printer");
     c->on_result = on_result;
     c->owner = p;
@@ -74,6 +106,7 @@ void printer_open(printer *p, client *c, const graph *query, output_format forma
 
 void printer_end(printer *p, bool whole) {
     p->client->on_result = NULL;
+    handle_close(p->redraw);
     if (p->begun && whole) add_piece(p, (piece){.kind = PIECE_FOOT});
 }
 
@@ -81,4 +114,5 @@ void printer_close(printer *p) {
     worker_free(p->worker);
     postbox_close(p->postbox);
     result_format_free(&p->format);
+    live_table_free(p->live);
 }

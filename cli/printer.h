@@ -4,6 +4,7 @@
 #define CLI_PRINTER_H
 
 #include "cli/client.h"
+#include "cli/live_table.h"
 #include "cli/result_format.h"
 #include "common/worker.h"
 
@@ -12,13 +13,15 @@ typedef struct {
     postbox *postbox;
     worker *worker;
     result_format format; /* the worker's */
+    live_table *live;     /* the worker's too, where it takes the format's place */
+    uv_timer_t *redraw;
     uint32_t pending;
     bool begun;
     int write_errno; /* of the first write that failed, or 0 */
 } printer;
 
-/* Takes the client's results from now on. Borrows the graph. */
-void printer_open(printer *p, client *c, const graph *query, output_format format);
+/* Takes the client's results from now on. Borrows the graph. In the shell, the result mode counts. */
+void printer_open(printer *p, client *c, const graph *query, output_format format, bool in_shell);
 /* Prints the head, unless rows have brought it out already. */
 void printer_begin(printer *p);
 /* Takes no more results. Only a result that is whole gets its foot. */

@@ -1,5 +1,6 @@
 #include "cli/process.h"
 
+#include <poll.h>
 #include <sys/resource.h>
 
 #include "common/postbox.h"
@@ -18,8 +19,9 @@ void process_open(process *p, const cluster_key *key) {
 }
 
 static void on_signal(uv_signal_t *handle, int number) {
-    (void)number;
-    ((process *)handle->data)->signals++;
+    process *p = handle->data;
+    p->signals++;
+    p->terminated |= number != SIGINT;
 }
 
 void process_catch_signal(process *p, int number) {
@@ -38,6 +40,17 @@ void process_turn(process *p) {
     /* libuv runs due timers and idle handles before it waits, and they may do what the caller is waiting for. */
     uv_update_time(&p->loop);
     uv_run(&p->loop, uv_backend_timeout(&p->loop) ? UV_RUN_ONCE : UV_RUN_NOWAIT);
+}
+
+/* libuv would make the descriptor non-blocking, for all who share it. */
+bool process_await_input(process *p, int fd) {
+    for (;;) {
+        struct pollfd watched[] = {{.fd = fd, .events = POLLIN}, {.fd = uv_backend_fd(&p->loop), .events = POLLIN}};
+        uv_update_time(&p->loop);
+        poll(watched, WEIR_COUNT(watched), p->signals ? 0 : uv_backend_timeout(&p->loop));
+        uv_run(&p->loop, UV_RUN_NOWAIT);
+        if (p->signals || watched[0].revents) return !p->signals;
+    }
 }
 
 void process_close(process *p) {

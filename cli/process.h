@@ -13,6 +13,7 @@ typedef struct {
     uv_signal_t **catchers;
     uint32_t catcher_count;
     unsigned signals; /* how many have been caught */
+    bool terminated;  /* one of them was no SIGINT */
 } process;
 
 /* key may be NULL. */
@@ -22,6 +23,8 @@ void process_catch_signal(process *p, int number);
 void process_catch_signals(process *p);
 /* Waits for events and handles them. The transport's timer ends the wait within a second at the latest. */
 void process_turn(process *p);
+/* Handles events until fd can be read. False if a signal comes first. */
+bool process_await_input(process *p, int fd);
 void process_close(process *p);
 
 /* Sets the log up from log.level. A server logs more by default, and with times. */

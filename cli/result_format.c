@@ -89,7 +89,7 @@ static void write_table_head(result_format *f, const weir_batch *first_rows, wei
     for (uint32_t i = 1; f->streams && i <= f->schema.count; i++) f->widths[i] = NARROWEST_STREAMING_COLUMN;
     for (uint32_t row = 0; row < weir_batch_rows(first_rows); row++) {
         fill_row(f, &l, first_rows, row);
-        widen(f, &l, WIDEST_COLUMN);
+        widen(f, &l, f->is_whole ? SIZE_MAX : WIDEST_COLUMN);
     }
     fill_head(f, &l);
     widen(f, &l, SIZE_MAX);
@@ -107,9 +107,13 @@ void result_format_begin(result_format *f, weir_buffer *out) {
         line_free(&l);
     } else if (f->format == OUTPUT_JSON) {
         json_t *columns = json_array();
-        for (const weir_field *field = f->schema.fields; field < f->schema.fields + f->schema.count; field++)
-            json_array_append_new(columns, json_pack("{s:o, s:s}", "name", jsonl_text(weir_bytes_of(field->name)),
-                                                     "type", weir_type_name(field->type).text));
+        for (const weir_field *field = f->schema.fields; field < f->schema.fields + f->schema.count; field++) {
+            weir_buffer type = {0};
+            weir_type_format(&type, field->type, WEIR_TYPE_BRIEF);
+            json_array_append_new(columns, json_pack("{s:o, s:o}", "name", jsonl_text(weir_bytes_of(field->name)),
+                                                     "type", jsonl_text(weir_buffer_view(&type))));
+            weir_buffer_free(&type);
+        }
         jsonl_append(out, json_pack("{s:o}", "columns", columns));
     }
 }

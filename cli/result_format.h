@@ -11,6 +11,7 @@ typedef struct {
     const weir_zone *zone;
     bool shows_kinds; /* in a table or CSV; JSON always does */
     bool streams;     /* later rows may be wider than the first */
+    bool is_whole;    /* all rows come at once, so a table's columns can be as wide as they need */
 
     weir_batch held; /* a table's first rows, until there are enough to size its columns */
     size_t *widths;  /* of a table, once its head is out */

@@ -37,23 +37,22 @@ static bool can_do_without_script(const arguments *args) {
             strcmp(key, "log.level") != 0)
             unused = key;
     }
+    if (args->values[FLAG_DEFAULTS]) unused = "--defaults";
     if (unused) log_write(LOG_ERROR, "cannot apply %s to a stored plan\nhint: Give the job's SCRIPT too.", unused);
     return !unused;
 }
 
-static bool plan_script(const arguments *args, session_jobs *planned) {
-    if (!script_plan(args, planned)) return false;
-    if (!planned->count)
-        log_write(LOG_ERROR, "the script has no INSERT\nhint: Give the whole script of the job, or none.");
-    return planned->count > 0;
+/* Nothing else of the script runs, its changes to catalogs included. */
+static int resume_as_planned(const arguments *args, session *s, const session_jobs *planned) {
+    (void)s;
+    if (planned->count) return job_session_run(args, resume_job, planned);
+    log_write(LOG_ERROR, "the script has no INSERT\nhint: Give the whole script of the job, or none.");
+    return EXIT_REJECTED;
 }
 
 static int resume(const arguments *args) {
-    session_jobs planned = {0};
-    bool good = args->second_operand ? plan_script(args, &planned) : can_do_without_script(args);
-    int exit_status = good ? job_session_run(args, resume_job, &planned) : EXIT_REJECTED;
-    session_jobs_free(&planned);
-    return exit_status;
+    if (args->second_operand) return script_use(args, resume_as_planned);
+    return can_do_without_script(args) ? job_session_run(args, resume_job, &(session_jobs){0}) : EXIT_REJECTED;
 }
 
 const command resume_command = {
@@ -63,7 +62,6 @@ const command resume_command = {
     .details =
         JOB_OPERAND_HELP "It goes on from its last checkpoint, with the options of SCRIPT if that is given. No other "
                          "INSERT\nof SCRIPT runs. The command always detaches, once the job has passed its checks.\n",
-    .flags = FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_INIT) | FLAG_BIT(FLAG_DETACH) |
-             FLAG_BIT(FLAG_OUTPUT),
+    .flags = SESSION_FLAGS | FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_DETACH),
     .run = resume,
 };

@@ -2,7 +2,7 @@
 #ifndef CLI_RESUMPTION_H
 #define CLI_RESUMPTION_H
 
-#include "cli/runner.h"
+#include "cli/run_plan.h"
 #include "jobmanager/store.h"
 
 /* Marks each job as skipped or resumed, if it was stored. Refuses a stored job that is unfinished and not among them.

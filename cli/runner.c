@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/printer.h"
+#include "cli/steps.h"
 
 typedef struct {
     run_plan *plan;
@@ -13,38 +14,8 @@ typedef struct {
     unsigned signals_obeyed;
     bool winding_down; /* no further job starts */
     bool failed, lost;
+    uint32_t steps_taken;
 } runner;
-
-/* A job is known by the tables it writes, so that it finds its state when statements are added around it. */
-static char *make_label(const session_jobs *planned, const script_job *earlier, uint32_t index) {
-    weir_buffer label = {0};
-    const graph *g = &planned->graphs[index];
-    for (const graph_node *node = g->nodes; node < g->nodes + g->node_count; node++)
-        if (node->kind == GRAPH_SINK) weir_buffer_printf(&label, "%s ", node->id);
-    weir_buffer_append_text(&label, "from");
-    for (const graph_node *node = g->nodes; node < g->nodes + g->node_count; node++)
-        if (node->kind == GRAPH_SOURCE) weir_buffer_printf(&label, " %s", node->id);
-    weir_buffer_append_text(&label, " #");
-    uint32_t twins = 0;
-    for (uint32_t i = 0; i < index; i++) twins += strncmp(earlier[i].label, weir_buffer_text(&label), label.size) == 0;
-    weir_buffer_printf(&label, "%u", twins + 1);
-    return weir_buffer_text(&label);
-}
-
-script_job *runner_make_jobs(const session_jobs *planned) {
-    script_job *jobs = weir_alloc(planned->count, sizeof *jobs);
-    for (uint32_t i = 0; i < planned->count; i++)
-        jobs[i] = (script_job){.graph = &planned->graphs[i], .label = make_label(planned, jobs, i), .end = JOB_RUNNING};
-    return jobs;
-}
-
-void runner_free_jobs(script_job *jobs, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) {
-        free(jobs[i].label);
-        weir_buffer_free(&jobs[i].savepoint);
-    }
-    free(jobs);
-}
 
 static bool is_live(const script_job *job) {
     return *job->id.text && job->end == JOB_RUNNING;
@@ -58,20 +29,23 @@ static void end_job(runner *r, const script_job *job, end_request request) {
 static void wind_down(runner *r, end_request request) {
     r->winding_down = true;
     for (const script_job *job = r->plan->jobs; job < r->plan->jobs + r->plan->count; job++)
-        if (is_live(job) && (r->plan->owns_cluster || graph_result(job->graph))) end_job(r, job, request);
+        if (is_live(job) && (r->plan->owns_cluster || r->plan->in_shell || graph_result(job->graph)))
+            end_job(r, job, request);
 }
 
 static void obey_signals(runner *r) {
     unsigned signals = r->plan->client->process->signals;
     if (signals == r->signals_obeyed) return;
     r->signals_obeyed = signals;
-    if (signals == 1) {
+    if (r->plan->in_shell) {
+        wind_down(r, END_CANCEL);
+    } else if (signals == 1) {
         if (r->plan->owns_cluster && !r->printer)
             log_write(LOG_PROGRESS, "stopping at a final checkpoint; a second signal cancels");
         wind_down(r, END_AT_CHECKPOINT);
     } else if (signals == 2 && r->plan->owns_cluster && !r->printer) {
         r->failed = true;
-        wind_down(r, r->plan->keeps_state ? END_NOW : END_CANCEL);
+        wind_down(r, r->plan->state_dir ? END_NOW : END_CANCEL);
     } else {
         log_set_status_line("");
         _exit(EXIT_FAILED);
@@ -80,7 +54,7 @@ static void obey_signals(runner *r) {
 
 static void tell_failure(const runner *r, const script_job *job, const job_status *status) {
     log_error(&status->failure);
-    if (r->plan->owns_cluster && r->plan->keeps_state && status->last_checkpoint && !graph_overwrites(job->graph))
+    if (r->plan->owns_cluster && r->plan->state_dir && status->last_checkpoint && !graph_overwrites(job->graph))
         log_write(LOG_PROGRESS,
                   "job %.8s keeps checkpoint %" PRIu64 ": once the cause is cured, the same command resumes it",
                   status->id.text, status->last_checkpoint);
@@ -115,7 +89,7 @@ static void tell_end(runner *r, script_job *job, const job_status *status) {
         weir_buffer_free(&line);
     } else {
         log_write(LOG_PROGRESS, "job %.8s %s%s", id, status->state == JOB_CANCELED ? "was cancelled" : "stopped",
-                  r->plan->keeps_state ? "; the same command resumes it" : "");
+                  r->plan->state_dir ? "; the same command resumes it" : "");
     }
 }
 
@@ -161,7 +135,7 @@ static void turn(runner *r) {
 }
 
 static bool is_awaited(const runner *r, const script_job *job) {
-    bool left_running = r->winding_down && !r->plan->owns_cluster && !graph_result(job->graph);
+    bool left_running = r->winding_down && !r->plan->owns_cluster && !r->plan->in_shell && !graph_result(job->graph);
     return is_live(job) && !r->lost && !left_running;
 }
 
@@ -174,7 +148,7 @@ static bool submit(runner *r, script_job *job) {
     weir_error err;
     client_submission s = {.graphs = job->graph,
                            .graph_count = 1,
-                           .label = r->plan->owns_cluster ? job->label : "",
+                           .label = r->plan->owns_cluster && !r->plan->in_shell ? job->label : "",
                            .resume = job->resume};
     if (!*job->resume.text)
         s.savepoint = weir_buffer_view(&job->savepoint);
@@ -193,7 +167,7 @@ static bool submit(runner *r, script_job *job) {
 static void run_query(runner *r, script_job *job) {
     printer p;
     r->printer = &p;
-    printer_open(&p, r->plan->client, job->graph, r->plan->output);
+    printer_open(&p, r->plan->client, job->graph, r->plan->output, r->plan->in_shell);
     if (submit(r, job)) printer_begin(&p);
     while (is_awaited(r, job)) {
         if (p.write_errno && !r->winding_down) wind_down(r, END_AT_CHECKPOINT);
@@ -222,7 +196,7 @@ static void run_insert(runner *r, script_job *job) {
     bool goes_on = *job->resume.text || job->savepoint.size;
     if (!job->graph->bounded || !r->plan->owns_cluster || goes_on)
         log_write(LOG_PROGRESS, "job %s %s: %s", job->id.text, goes_on ? "resumed" : "started", job->graph->name);
-    bool is_last = job == r->plan->jobs + r->plan->count - 1;
+    bool is_last = job == r->plan->jobs + r->plan->count - 1 && r->steps_taken == r->plan->step_count;
     while (job->graph->bounded && !(r->plan->detach && is_last) && is_awaited(r, job)) turn(r);
 }
 
@@ -233,7 +207,7 @@ static bool lets_script_go_on(const runner *r, const script_job *job) {
 
 static void tell_what_is_left(runner *r, uint32_t started) {
     for (const script_job *job = r->plan->jobs; job < r->plan->jobs + r->plan->count; job++)
-        if (is_live(job) && !r->lost && !r->plan->detach)
+        if (is_live(job) && !r->lost && !r->plan->detach && !r->plan->in_shell)
             log_write(LOG_PROGRESS, "job %.8s goes on; `weir cancel %.8s` ends it", job->id.text, job->id.text);
     if (started == r->plan->count) return;
     log_write(LOG_PROGRESS, "the script's last %u job%s not started", r->plan->count - started,
@@ -241,10 +215,23 @@ static void tell_what_is_left(runner *r, uint32_t started) {
     r->failed |= !r->plan->owns_cluster;
 }
 
+/* Those that stand above a job. */
+static void take_steps(runner *r, uint32_t job) {
+    run_plan *plan = r->plan;
+    for (;
+         !r->winding_down && r->steps_taken < plan->step_count && plan->steps[r->steps_taken].step->jobs_before <= job;
+         r->steps_taken++) {
+        if (steps_take(plan, &plan->steps[r->steps_taken])) continue;
+        r->failed = true;
+        wind_down(r, END_AT_CHECKPOINT);
+    }
+}
+
 int runner_run(run_plan *plan) {
     runner r = {.plan = plan};
     uint32_t started = 0;
-    for (obey_signals(&r); started < plan->count && !r.winding_down; started++) {
+    obey_signals(&r);
+    for (; take_steps(&r, started), started < plan->count && !r.winding_down; started++) {
         script_job *job = &plan->jobs[started];
         if (job->skipped) continue;
         if (graph_result(job->graph))
@@ -253,7 +240,7 @@ int runner_run(run_plan *plan) {
             run_insert(&r, job);
         if (!r.winding_down && !lets_script_go_on(&r, job)) wind_down(&r, END_AT_CHECKPOINT);
     }
-    for (uint32_t i = 0; i < started && !plan->detach; i++)
+    for (uint32_t i = 0; i < started && !plan->detach && (!plan->in_shell || r.winding_down); i++)
         while (is_awaited(&r, &plan->jobs[i])) turn(&r);
     log_set_status_line("");
     tell_what_is_left(&r, started);

@@ -10,23 +10,16 @@
 #define FOLDER_SETTING "execution.checkpointing.savepoint-dir"
 #define PATH_SETTING "execution.state-recovery.path"
 
-/* Flink's scripts give URIs. NULL if it is on another file system. */
-static const char *local_path(const char *uri) {
-    if (strncmp(uri, "file://", strlen("file://")) == 0) return uri + strlen("file://");
-    if (strncmp(uri, "file:", strlen("file:")) == 0) return uri + strlen("file:");
-    return strstr(uri, "://") ? NULL : uri;
-}
-
 static const char *choose_folder(const weir_options *settings, const char *of_job) {
     const char *wanted =
         weir_option_given(settings, FOLDER_SETTING) ? weir_option_text(settings, FOLDER_SETTING) : of_job;
-    const char *folder = local_path(wanted);
+    const char *folder = file_local_path(wanted);
     if (!folder)
         log_write(LOG_WARNING, "'" FOLDER_SETTING "' is no local folder, so the savepoint goes to the current one");
     return folder && *folder ? folder : ".";
 }
 
-static weir_status store(const char *folder, const unique_id *job, weir_bytes file, weir_error *err) {
+static weir_status store(const char *folder, const unique_id *job, weir_bytes file, char **path, weir_error *err) {
     savepoint contents;
     WEIR_TRY(savepoint_decode(file, "the JobManager's answer", &contents, err));
     char *name = weir_format("savepoint-%.8s-%" PRIu64 ".weir", job->text, contents.checkpoint),
@@ -35,7 +28,7 @@ static weir_status store(const char *folder, const unique_id *job, weir_bytes fi
                          ? realpath(folder, NULL)
                          : NULL;
     if (absolute) {
-        printf("%s/%s\n", absolute, name);
+        *path = weir_format("%s/%s", absolute, name);
     } else {
         weir_error_set(err, (weir_sql_pos){0}, "could not write %s/%s: %s", folder, name, strerror(errno));
         weir_hint(err, "The JobManager keeps the state. Run `weir savepoint %.8s -D " FOLDER_SETTING "=FOLDER`.",
@@ -48,18 +41,27 @@ static weir_status store(const char *folder, const unique_id *job, weir_bytes fi
     return status;
 }
 
-weir_status savepoint_files_download(client *c, const unique_id *job, const weir_options *settings, weir_error *err) {
+weir_status savepoint_files_fetch(client *c, const unique_id *job, const weir_options *settings, char **path,
+                                  weir_error *err) {
     WEIR_TRY(client_ask(c, (message){.type = MESSAGE_SAVEPOINT, .job = *job}, err));
     arena memory = {0};
     unpacker in = {.input = c->answer.body};
     const char *folder = choose_folder(settings, unpack_text(&in, &memory));
-    weir_status status = store(folder, job, unpack_bytes(&in), err);
+    weir_status status = store(folder, job, unpack_bytes(&in), path, err);
     arena_release(&memory);
     return status;
 }
 
+weir_status savepoint_files_download(client *c, const unique_id *job, const weir_options *settings, weir_error *err) {
+    char *path;
+    WEIR_TRY(savepoint_files_fetch(c, job, settings, &path, err));
+    puts(path);
+    free(path);
+    return WEIR_OK;
+}
+
 static weir_status load(const char *uri, weir_buffer *file, savepoint *contents, weir_error *err) {
-    const char *path = local_path(uri);
+    const char *path = file_local_path(uri);
     weir_status status = path ? file_read(path, SAVEPOINT_MAX_BYTES, file, err)
                               : weir_fail(err, WEIR_INVALID, "cannot read the savepoint: it is not on this host");
     if (status != WEIR_OK)

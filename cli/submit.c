@@ -1,25 +1,13 @@
 #include "cli/commands.h"
-#include "cli/savepoint_files.h"
+#include "cli/runner.h"
 #include "cli/script.h"
+#include "cli/steps.h"
 
 static int submit_jobs(client *c, void *data) {
     run_plan *plan = data;
     process_catch_signals(c->process);
     plan->client = c;
     return runner_run(plan);
-}
-
-static int submit_script(const arguments *args, const session_jobs *planned) {
-    run_plan plan = {.jobs = runner_make_jobs(planned),
-                     .count = planned->count,
-                     .output = args->output,
-                     .detach = args->values[FLAG_DETACH] != NULL};
-    weir_error err;
-    int exit_status = savepoint_files_assign(args, plan.jobs, plan.count, &err) == WEIR_OK
-                          ? client_session(args, submit_jobs, &plan)
-                          : process_fail(&err, EXIT_REJECTED);
-    runner_free_jobs(plan.jobs, plan.count);
-    return exit_status;
 }
 
 static bool can_detach(const session_jobs *planned) {
@@ -32,12 +20,19 @@ static bool can_detach(const session_jobs *planned) {
     return true;
 }
 
-static int submit(const arguments *args) {
-    session_jobs planned = {0};
-    bool good = script_plan(args, &planned) && (!args->values[FLAG_DETACH] || can_detach(&planned));
-    int exit_status = good ? submit_script(args, &planned) : EXIT_REJECTED;
-    session_jobs_free(&planned);
+static int submit_script(const arguments *args, session *s, const session_jobs *planned) {
+    run_plan plan;
+    int exit_status = run_plan_init(&plan, args, s, planned);
+    plan.detach = args->values[FLAG_DETACH] != NULL;
+    if (exit_status == EXIT_DONE && plan.detach && !can_detach(planned)) exit_status = EXIT_REJECTED;
+    if (exit_status == EXIT_DONE) exit_status = steps_check(&plan);
+    if (exit_status == EXIT_DONE) exit_status = client_session(args, submit_jobs, &plan);
+    run_plan_free(&plan);
     return exit_status;
+}
+
+static int submit(const arguments *args) {
+    return script_use(args, submit_script);
 }
 
 const command submit_command = {
@@ -45,7 +40,6 @@ const command submit_command = {
     .operand = "SCRIPT",
     .summary = "Run a script on a cluster.",
     .details = "SCRIPT may be - for standard input. A signal ends this command and its queries; INSERTs go on.\n",
-    .flags = FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_DETACH) | FLAG_BIT(FLAG_PARALLELISM) | FLAG_BIT(FLAG_INIT) |
-             FLAG_BIT(FLAG_OUTPUT) | FLAG_BIT(FLAG_FROM_SAVEPOINT),
+    .flags = SESSION_FLAGS | FLAG_BIT(FLAG_JOBMANAGER) | FLAG_BIT(FLAG_DETACH) | FLAG_BIT(FLAG_FROM_SAVEPOINT),
     .run = submit,
 };

@@ -1,5 +1,7 @@
 #include "common/batch_codec.h"
 
+#include "weir/value.h"
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "column buffers are sent and stored little-endian");
 
 enum { HEADER, KINDS, FIRST_COLUMN };
@@ -55,6 +57,12 @@ static bool column_from_parts(weir_column *column, uint32_t rows, const weir_byt
     return true;
 }
 
+static bool items_are_sound(const weir_column *column, weir_type type) {
+    for (uint32_t row = 0; weir_type_is_nested(type) && row < column->length; row++)
+        if (!weir_value_is_sound(type, weir_column_value(column, row))) return false;
+    return true;
+}
+
 bool batch_from_parts(weir_batch *batch, const weir_bytes *parts, uint32_t count) {
     if (count != batch_part_count(batch->schema) || parts[KINDS].size > INT32_MAX) return false;
     unpacker header = {.input = parts[HEADER]};
@@ -64,7 +72,8 @@ bool batch_from_parts(weir_batch *batch, const weir_bytes *parts, uint32_t count
     uint32_t rows = (uint32_t)parts[KINDS].size;
     for (uint32_t row = 0; row < rows; row++) good &= parts[KINDS].data[row] <= WEIR_REPAIR;
     for (uint32_t i = 0; good && i < batch->schema.count; i++)
-        good = column_from_parts(&batch->columns[i], rows, parts + FIRST_COLUMN + i * PARTS_PER_COLUMN);
+        good = column_from_parts(&batch->columns[i], rows, parts + FIRST_COLUMN + i * PARTS_PER_COLUMN) &&
+               items_are_sound(&batch->columns[i], batch->schema.fields[i].type);
     if (good)
         weir_buffer_append(&batch->kinds, parts[KINDS].data, rows);
     else
@@ -96,11 +105,19 @@ void pack_typed_batch(weir_buffer *out, const weir_batch *batch) {
     pack_batch(out, batch);
 }
 
+static bool holds(weir_type wanted, weir_type stored) {
+    bool same = stored.id == wanted.id && stored.scale == wanted.scale && stored.precision <= wanted.precision &&
+                stored.child_count == wanted.child_count;
+    for (uint32_t i = 0; same && i < stored.child_count; i++)
+        same = holds(wanted.children[i].type, stored.children[i].type);
+    return same;
+}
+
 void unpack_typed_batch(unpacker *in, weir_batch *batch) {
+    arena memory = {0};
     in->failed |= unpack_uint(in) != batch->schema.count;
-    for (uint32_t i = 0; i < batch->schema.count; i++) {
-        weir_type stored = unpack_type(in), wanted = batch->schema.fields[i].type;
-        in->failed |= stored.id != wanted.id || stored.scale != wanted.scale || stored.precision > wanted.precision;
-    }
+    for (uint32_t i = 0; i < batch->schema.count; i++)
+        if (!holds(batch->schema.fields[i].type, unpack_type(in, &memory))) in->failed = true;
+    arena_release(&memory);
     if (!in->failed) unpack_batch(in, batch);
 }

@@ -1,14 +1,30 @@
 #include "common/chains.h"
 
-graph_exchange chains_exchange(const graph *g, const graph_node *node) {
-    const graph_edge *edge = &node->inputs[0];
+graph_exchange chains_exchange(const graph *g, const graph_node *node, const graph_edge *edge) {
     if (edge->exchange != GRAPH_FORWARD) return edge->exchange;
     if (graph_node_parallelism(g, node) == graph_node_parallelism(g, &g->nodes[edge->from])) return GRAPH_FORWARD;
     return edge->key.count ? GRAPH_HASH : GRAPH_REBALANCE;
 }
 
+uint32_t chains_channels_before(const graph *g, const graph_node *node, const graph_edge *edge) {
+    uint32_t count = 0;
+    for (const graph_edge *e = node->inputs; e != edge; e++) count += graph_node_parallelism(g, &g->nodes[e->from]);
+    return count;
+}
+
+const graph_edge *chains_channel_edge(const graph *g, const graph_node *node, uint32_t channel, uint32_t *subtask) {
+    for (uint32_t i = 0; i < node->input_count; i++) {
+        uint32_t producers = graph_node_parallelism(g, &g->nodes[node->inputs[i].from]);
+        *subtask = channel;
+        if (channel < producers) return &node->inputs[i];
+        channel -= producers;
+    }
+    return NULL;
+}
+
 static bool is_head(const graph *g, uint32_t node) {
-    return g->nodes[node].input_count == 0 || chains_exchange(g, &g->nodes[node]) != GRAPH_FORWARD;
+    return g->nodes[node].input_count == 0 ||
+           chains_exchange(g, &g->nodes[node], g->nodes[node].inputs) != GRAPH_FORWARD;
 }
 
 uint32_t chains_head(const graph *g, uint32_t node) {

@@ -7,9 +7,14 @@
 
 #define CHAINS_NO_TASK UINT32_MAX
 
-/* How rows reach a node from its input. GRAPH_FORWARD means that it is chained to it. A hash edge is never chained,
- * even at parallelism 1, so that reading and writing overlap. */
-graph_exchange chains_exchange(const graph *g, const graph_node *node);
+/* How rows reach a node along one of its edges. GRAPH_FORWARD means that it is chained to that input. A hash edge is
+ * never chained, even at parallelism 1, so that reading and writing overlap. */
+graph_exchange chains_exchange(const graph *g, const graph_node *node, const graph_edge *edge);
+/* A head has a channel from each subtask of each input, in that order. This counts those before an edge, which may be
+ * the one past the last. */
+uint32_t chains_channels_before(const graph *g, const graph_node *node, const graph_edge *edge);
+/* The edge that a channel belongs to, and the subtask at its other end. NULL if there is no such channel. */
+const graph_edge *chains_channel_edge(const graph *g, const graph_node *node, uint32_t channel, uint32_t *subtask);
 uint32_t chains_head(const graph *g, uint32_t node);
 uint32_t chains_task_count(const graph *g);
 /* Tasks are numbered by head, then subtask. CHAINS_NO_TASK if node is no head or has no such subtask. */

@@ -98,3 +98,9 @@ bool file_make_folders(const char *path) {
     free(parent);
     return made;
 }
+
+const char *file_local_path(const char *uri) {
+    if (strncmp(uri, "file://", strlen("file://")) == 0) return uri + strlen("file://");
+    if (strncmp(uri, "file:", strlen("file:")) == 0) return uri + strlen("file:");
+    return strstr(uri, "://") ? NULL : uri;
+}

@@ -16,5 +16,7 @@ bool file_replace(const char *folder, const char *name, const char *draft, weir_
 bool file_make_folders(const char *path);
 /* For a path that another process will open. The file need not exist. The caller frees the result. */
 char *file_absolute_path(const char *path);
+/* The path in a file: URI, or a plain path itself. NULL if it is on another file system. */
+const char *file_local_path(const char *uri);
 
 #endif

@@ -33,6 +33,12 @@ uint32_t graph_slots(const graph *g) {
     return slots;
 }
 
+weir_schema graph_unnested(weir_type collection) {
+    weir_type element = collection.children->type;
+    weir_type whole = collection.id == WEIR_ARRAY && element.id == WEIR_ROW ? element : collection;
+    return (weir_schema){whole.children, whole.child_count};
+}
+
 const weir_source *graph_node_source(const graph_node *node) {
     if (node->kind == GRAPH_VALUES) return &values_source;
     return node->kind == GRAPH_SOURCE ? node->connector->source : NULL;
@@ -50,6 +56,7 @@ weir_context graph_node_context(const graph *g, const graph_node *node) {
                             .settings = &g->settings,
                             .job_id = "",
                             .operator_id = node->id,
+                            .preview = graph_result(g) != NULL,
                             .parallelism = graph_node_parallelism(g, node)};
     /* The planner, or graph_decode, has found this zone before. */
     weir_error unused;

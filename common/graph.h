@@ -24,6 +24,11 @@ typedef enum {
     GRAPH_RESULT,
     /* Passes on the first rows of a stream of inserts: program is their number. Its parallelism is 1. */
     GRAPH_LIMIT,
+    /* Passes on the rows of all its inputs, which have its schema. */
+    GRAPH_UNION,
+    /* A row for each element of its input's last column, whose place the element, or its fields, take. program says
+     * whether a row with no elements stays, with NULLs. */
+    GRAPH_UNNEST,
     GRAPH_NODE_KINDS,
 } graph_node_kind;
 
@@ -32,6 +37,8 @@ typedef enum {
     GRAPH_FORWARD,
     GRAPH_HASH,
     GRAPH_REBALANCE,
+    /* All of a subtask's rows go to one subtask, and so keep their order. */
+    GRAPH_STRAIGHT,
     GRAPH_EXCHANGES,
 } graph_exchange;
 
@@ -78,6 +85,8 @@ bool graph_overwrites(const graph *g);
 uint32_t graph_node_parallelism(const graph *g, const graph_node *node);
 /* A slot runs one parallel slice of the whole job, so this is the highest parallelism in it. */
 uint32_t graph_slots(const graph *g);
+/* The columns that UNNEST makes of an ARRAY or MAP. */
+weir_schema graph_unnested(weir_type collection);
 /* The source behind a SOURCE or VALUES node, or NULL. */
 const weir_source *graph_node_source(const graph_node *node);
 /* Calls the check of a node's source or sink, if it has one. */

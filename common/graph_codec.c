@@ -4,8 +4,9 @@
 #include "common/registry.h"
 #include "common/settings.h"
 
-/* Format 1 lacks what is pushed down to a source, and formats 1 and 2 the keys of metadata columns. */
-#define GRAPH_FORMAT 3
+/* Format 2 added what is pushed down to a source, 3 the keys of metadata columns, and 4 partitions, nested types,
+ * UNION and UNNEST. */
+#define GRAPH_FORMAT 4
 
 static bool has_table(const graph_node *node) {
     return node->kind == GRAPH_SOURCE || node->kind == GRAPH_VALUES || node->kind == GRAPH_SINK;
@@ -33,6 +34,7 @@ static void pack_table(weir_buffer *out, const graph_node *node) {
     pack_uint(out, table->repeatable);
     for (const weir_field *field = table->schema.fields; field != table->schema.fields + table->schema.count; field++)
         pack_text(out, field->metadata ? field->metadata : "");
+    pack_key(out, table->partition_key);
 }
 
 static void pack_node(weir_buffer *out, const graph_node *node) {
@@ -109,6 +111,7 @@ static weir_status unpack_table(unpacker *in, uint32_t format, arena *memory, gr
         table->repeatable = unpack_bool(in);
     }
     if (format >= 3) unpack_metadata(in, memory, table);
+    if (format >= 4) table->partition_key = unpack_key(in, memory, table->schema.count);
     if (node->kind == GRAPH_VALUES) return WEIR_OK;
     in->failed |= table->projection.count != table->rows.count;
     return in->failed ? WEIR_OK : find_connector(node, connector, err);
@@ -116,20 +119,35 @@ static weir_status unpack_table(unpacker *in, uint32_t format, arena *memory, gr
 
 static bool same_layout(weir_schema a, weir_schema b) {
     bool same = a.count == b.count;
-    for (uint32_t i = 0; same && i < a.count; i++)
-        same = weir_type_width(a.fields[i].type) == weir_type_width(b.fields[i].type);
+    for (uint32_t i = 0; same && i < a.count; i++) {
+        weir_type x = a.fields[i].type, y = b.fields[i].type;
+        same = weir_type_width(x) == weir_type_width(y) &&
+               same_layout((weir_schema){x.children, x.child_count}, (weir_schema){y.children, y.child_count});
+    }
     return same;
 }
 
-static void unpack_input(unpacker *in, graph *g, graph_node *node) {
-    graph_edge *edge = node->inputs = arena_alloc(&g->memory, 1, sizeof *edge);
+static bool unnests(weir_schema input, weir_schema output) {
+    if (!input.count || output.count < input.count) return false;
+    uint32_t kept = input.count - 1;
+    weir_type collection = input.fields[kept].type;
+    return (collection.id == WEIR_ARRAY || collection.id == WEIR_MAP) &&
+           same_layout((weir_schema){input.fields, kept}, (weir_schema){output.fields, kept}) &&
+           same_layout(graph_unnested(collection), (weir_schema){output.fields + kept, output.count - kept});
+}
+
+static void unpack_input(unpacker *in, graph *g, graph_node *node, graph_edge *edge) {
     edge->from = unpack_below(in, (uint32_t)(node - g->nodes));
     edge->output = unpack_u32(in);
     edge->exchange = unpack_below(in, GRAPH_EXCHANGES);
     const graph_node *from = &g->nodes[edge->from];
     edge->key = unpack_key(in, &g->memory, from->schema.count);
     in->failed |= from->kind == GRAPH_SINK || from->kind == GRAPH_RESULT;
-    in->failed |= node->kind != GRAPH_CALC && !same_layout(node->schema, from->schema);
+    in->failed |= (node->kind == GRAPH_UNION) != (edge->exchange == GRAPH_STRAIGHT);
+    if (node->kind == GRAPH_UNNEST)
+        in->failed |= !unnests(from->schema, node->schema);
+    else
+        in->failed |= node->kind != GRAPH_CALC && !same_layout(node->schema, from->schema);
 }
 
 static weir_status unpack_node(unpacker *in, uint32_t format, graph *g, graph_node *node, weir_error *err) {
@@ -138,10 +156,11 @@ static weir_status unpack_node(unpacker *in, uint32_t format, graph *g, graph_no
     node->parallelism = unpack_below(in, WEIR_MAX_PARALLELISM + 1);
     node->schema = unpack_schema(in, &g->memory);
     node->program = unpack_copy(in, &g->memory);
-    node->input_count = unpack_u32(in);
+    uint32_t count = unpack_count(in);
     bool is_source = node->kind == GRAPH_SOURCE || node->kind == GRAPH_VALUES;
-    in->failed |= node->input_count != (is_source ? 0 : 1);
-    if (!in->failed && !is_source) unpack_input(in, g, node);
+    in->failed |= node->kind == GRAPH_UNION ? count < 2 : count != !is_source;
+    while (node->input_count < count && !in->failed)
+        unpack_input(in, g, node, ARENA_PUSH(&g->memory, node->inputs, node->input_count));
     return has_table(node) ? unpack_table(in, format, &g->memory, node, err) : WEIR_OK;
 }
 

@@ -34,6 +34,7 @@ void pack_type(weir_buffer *out, weir_type type) {
     pack_uint(out, type.not_null);
     pack_uint(out, (uint32_t)type.precision);
     pack_uint(out, (uint32_t)type.scale);
+    if (weir_type_is_nested(type)) pack_schema(out, (weir_schema){type.children, type.child_count});
 }
 
 void pack_schema(weir_buffer *out, weir_schema schema) {
@@ -139,24 +140,40 @@ void unpack_text_into(unpacker *in, char *text, size_t capacity) {
     text[size] = 0;
 }
 
-weir_type unpack_type(unpacker *in) {
-    weir_type type = {.id = unpack_below(in, WEIR_ARRAY)};
+static weir_schema unpack_fields(unpacker *in, arena *memory, uint32_t depth);
+
+static weir_type unpack_type_at(unpacker *in, arena *memory, uint32_t depth) {
+    weir_type type = {.id = unpack_at_most(in, WEIR_MILLISECONDS)};
     type.not_null = unpack_bool(in);
     bool timed = type.id == WEIR_TIME || weir_type_is_timestamp(type);
     type.precision = (int32_t)unpack_at_most(in, type.id == WEIR_DECIMAL ? WEIR_MAX_PRECISION
                                                  : timed                 ? 9
                                                                          : WEIR_MAX_LENGTH);
     type.scale = (int32_t)unpack_at_most(in, WEIR_MAX_PRECISION);
-    return type;
+    if (!weir_type_is_nested(type)) return type;
+    weir_schema children =
+        expect(in, depth < WEIR_MAX_TYPE_DEPTH) ? unpack_fields(in, memory, depth + 1) : (weir_schema){0};
+    type.children = children.fields;
+    type.child_count = children.count;
+    expect(in, type.id == WEIR_ROW ? children.count > 0 : children.count == (type.id == WEIR_MAP ? 2U : 1U));
+    return in->failed ? (weir_type){0} : type;
+}
+
+weir_type unpack_type(unpacker *in, arena *memory) {
+    return unpack_type_at(in, memory, 0);
 }
 
 weir_schema unpack_schema(unpacker *in, arena *memory) {
+    return unpack_fields(in, memory, 0);
+}
+
+static weir_schema unpack_fields(unpacker *in, arena *memory, uint32_t depth) {
     uint32_t count = unpack_count(in), read = 0;
     weir_field *fields = NULL;
     while (read < count && !in->failed) {
         weir_field *field = ARENA_PUSH(memory, fields, read);
         field->name = unpack_text(in, memory);
-        field->type = unpack_type(in);
+        field->type = unpack_type_at(in, memory, depth);
     }
     return (weir_schema){fields, read};
 }

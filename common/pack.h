@@ -36,7 +36,7 @@ weir_bytes unpack_bytes(unpacker *in); /* a view of the input; reads text too */
 weir_bytes unpack_copy(unpacker *in, arena *memory);
 char *unpack_text(unpacker *in, arena *memory);
 void unpack_text_into(unpacker *in, char *text, size_t capacity);
-weir_type unpack_type(unpacker *in);
+weir_type unpack_type(unpacker *in, arena *memory);
 weir_schema unpack_schema(unpacker *in, arena *memory);
 weir_key unpack_key(unpacker *in, arena *memory, uint32_t column_count);
 void unpack_error(unpacker *in, weir_error *err);

@@ -1,7 +1,8 @@
-/* The connectors that this process knows. Fill it before any thread starts. */
+/* The connectors and types of catalog that this process knows. Fill it before any thread starts. */
 #ifndef COMMON_REGISTRY_H
 #define COMMON_REGISTRY_H
 
+#include "weir/catalog.h"
 #include "weir/connector.h"
 
 #define REGISTRY_LACK_HINT \
@@ -13,5 +14,10 @@ void registry_add(const weir_connector *connector);
 const weir_connector *registry_find(const char *name);
 /* In the order added; NULL past the last. */
 const weir_connector *registry_at(uint32_t index);
+
+/* The same for types of catalog. */
+void registry_add_catalog(const weir_catalog *type);
+const weir_catalog *registry_find_catalog(const char *type);
+const weir_catalog *registry_catalog_at(uint32_t index);
 
 #endif

@@ -52,33 +52,62 @@ static void format_hex(weir_buffer *out, weir_bytes bytes) {
     weir_buffer_append_byte(out, '\'');
 }
 
-void weir_format_value(weir_buffer *out, weir_type type, const weir_column *column, uint32_t row,
-                       const weir_zone *zone) {
-    weir_bytes bytes = weir_column_bytes(column, row);
-    switch (weir_column_is_null(column, row) ? WEIR_NULL : type.id) {
+static void format_items(weir_buffer *out, weir_type type, weir_bytes items, const weir_zone *zone) {
+    const char *brackets = type.id == WEIR_ARRAY ? "[]" : type.id == WEIR_MAP ? "{}" : "()";
+    weir_buffer_append_byte(out, (uint8_t)brackets[0]);
+    weir_bytes item;
+    for (size_t i = 0; weir_item_next(&items, &item); i++) {
+        if (i) weir_buffer_append_text(out, type.id == WEIR_MAP && i % 2 ? "=" : ", ");
+        weir_value_format(out, weir_item_type(type, i), item, zone);
+    }
+    weir_buffer_append_byte(out, (uint8_t)brackets[1]);
+}
+
+/* +1-02 and -3 04:05:06.700 */
+static void format_interval(weir_buffer *out, weir_type type, int64_t value) {
+    const uint64_t day_ms = (uint64_t)WEIR_SECONDS_PER_DAY * 1000;
+    uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    weir_buffer_append_byte(out, value < 0 ? '-' : '+');
+    digits_append(out, size / (type.id == WEIR_MONTHS ? 12 : day_ms), 1);
+    weir_buffer_append_byte(out, type.id == WEIR_MONTHS ? '-' : ' ');
+    if (type.id == WEIR_MONTHS)
+        digits_append(out, size % 12, 2);
+    else
+        weir_time_format(out, (int64_t)(size % day_ms) * 1000000, 3);
+}
+
+void weir_value_format(weir_buffer *out, weir_type type, weir_bytes value, const weir_zone *zone) {
+    switch (value.data ? type.id : WEIR_NULL) {
     case WEIR_NULL: weir_buffer_append_text(out, "NULL"); break;
-    case WEIR_BOOLEAN: weir_buffer_append_text(out, weir_column_int(column, row) ? "TRUE" : "FALSE"); break;
+    case WEIR_BOOLEAN: weir_buffer_append_text(out, weir_value_int(value) ? "TRUE" : "FALSE"); break;
     case WEIR_TINYINT:
     case WEIR_SMALLINT:
     case WEIR_INT:
-    case WEIR_BIGINT: weir_format_int(out, weir_column_int(column, row)); break;
-    case WEIR_FLOAT: weir_format_float(out, (float)weir_column_real(column, row)); break;
-    case WEIR_DOUBLE: weir_format_double(out, weir_column_real(column, row)); break;
-    case WEIR_DECIMAL: weir_decimal_format(out, weir_column_decimal(column, row), type.scale); break;
+    case WEIR_BIGINT: weir_format_int(out, weir_value_int(value)); break;
+    case WEIR_FLOAT: weir_format_float(out, (float)weir_value_real(value)); break;
+    case WEIR_DOUBLE: weir_format_double(out, weir_value_real(value)); break;
+    case WEIR_DECIMAL: weir_decimal_format(out, weir_value_decimal(value), type.scale); break;
     case WEIR_CHAR:
-    case WEIR_VARCHAR: weir_buffer_append(out, bytes.data, bytes.size); break;
+    case WEIR_VARCHAR: weir_buffer_append(out, value.data, value.size); break;
     case WEIR_BINARY:
-    case WEIR_VARBINARY: format_hex(out, bytes); break;
-    case WEIR_DATE: weir_date_format(out, (int32_t)weir_column_int(column, row)); break;
-    case WEIR_TIME: weir_time_format(out, weir_column_int(column, row), type.precision); break;
-    case WEIR_TIMESTAMP: weir_timestamp_format(out, weir_column_timestamp(column, row), type.precision); break;
+    case WEIR_VARBINARY: format_hex(out, value); break;
+    case WEIR_DATE: weir_date_format(out, (int32_t)weir_value_int(value)); break;
+    case WEIR_TIME: weir_time_format(out, weir_value_int(value), type.precision); break;
+    case WEIR_TIMESTAMP: weir_timestamp_format(out, weir_value_timestamp(value), type.precision); break;
     case WEIR_TIMESTAMP_LTZ:
-        weir_timestamp_format(out, weir_zone_to_local(zone, weir_column_timestamp(column, row)), type.precision);
+        weir_timestamp_format(out, weir_zone_to_local(zone, weir_value_timestamp(value)), type.precision);
         break;
     case WEIR_ARRAY:
     case WEIR_MAP:
-    case WEIR_ROW: abort(); /* no column has these types */
+    case WEIR_ROW: format_items(out, type, value, zone); break;
+    case WEIR_MONTHS:
+    case WEIR_MILLISECONDS: format_interval(out, type, weir_value_int(value));
     }
+}
+
+void weir_format_value(weir_buffer *out, weir_type type, const weir_column *column, uint32_t row,
+                       const weir_zone *zone) {
+    weir_value_format(out, type, weir_column_value(column, row), zone);
 }
 
 static void format_quoted(weir_buffer *out, weir_bytes text) {
@@ -101,7 +130,12 @@ static void format_key_value(weir_buffer *out, weir_type type, const weir_column
         return;
     }
     weir_bytes whole = weir_column_bytes(column, row), shown = whole;
-    if (weir_type_is_text(type)) {
+    weir_buffer nested = {0};
+    if (weir_type_is_nested(type)) {
+        weir_value_format(&nested, type, whole, zone);
+        whole = shown = weir_buffer_view(&nested);
+    }
+    if (!weir_type_is_binary(type)) {
         shown.size = weir_utf8_prefix_size(whole, KEY_VALUE_CHARACTERS);
         format_quoted(out, shown);
     } else {
@@ -109,6 +143,7 @@ static void format_key_value(weir_buffer *out, weir_type type, const weir_column
         format_hex(out, shown);
     }
     if (shown.size < whole.size) weir_buffer_append_text(out, "...");
+    weir_buffer_free(&nested);
 }
 
 void weir_format_key(weir_buffer *out, const weir_batch *batch, uint32_t row, weir_key key, const weir_zone *zone) {

@@ -1,14 +1,18 @@
-/* The connectors that are part of the program. */
+/* The connectors and types of catalog that are part of the program. */
 #ifndef CONNECTORS_BUILTIN_H
 #define CONNECTORS_BUILTIN_H
 
+#include "weir/catalog.h"
 #include "weir/connector.h"
 
 extern const weir_connector blackhole_connector;
 extern const weir_connector datagen_connector;
+extern const weir_connector filesystem_connector;
 extern const weir_connector gbase8c_connector;
 extern const weir_connector jdbc_connector;
 extern const weir_connector mysql_cdc_connector;
 extern const weir_connector print_connector;
+
+extern const weir_catalog dinky_catalog, dlink_catalog, jdbc_catalog;
 
 #endif

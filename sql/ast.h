@@ -15,6 +15,18 @@ typedef struct {
     uint32_t count;
 } ast_names;
 
+/* An expression or query that a catalog keeps, and that is parsed anew for each use. */
+typedef struct {
+    const char *text; /* NULL where there is none */
+    weir_sql_pos pos;
+    bool is_foreign; /* it stands in no script, so that all of it is blamed on pos */
+} ast_text;
+
+typedef struct {
+    weir_property *items;
+    uint32_t count;
+} ast_options;
+
 /* catalog.database.table.column, or its last parts. */
 typedef struct {
     ast_names parts;
@@ -24,7 +36,7 @@ typedef struct {
 typedef enum {
     AST_COLUMN,  /* path */
     AST_NUMBER,  /* text, with its sign */
-    AST_LITERAL, /* text, of type NULL, BOOLEAN, CHAR, BINARY, or a date or time type */
+    AST_LITERAL, /* text, of type NULL, BOOLEAN, CHAR, BINARY, a date or time type, or an interval's count */
     AST_CALL,    /* text names a row of the function table */
     AST_CAST,    /* to type */
     AST_TRY_CAST,
@@ -32,6 +44,10 @@ typedef enum {
     AST_IN,      /* value, items... */
     AST_BETWEEN, /* value, low, high */
     AST_BETWEEN_SYMMETRIC,
+    AST_OVERLAPS, /* two rows of two */
+    AST_FIELD,    /* the field called text of a row */
+    AST_TYPEOF,
+    AST_CURRENT_DATABASE,
 } ast_expr_kind;
 
 typedef struct {
@@ -59,55 +75,170 @@ typedef struct {
     weir_sql_pos pos;
 } ast_select_item;
 
-typedef struct {
-    enum { AST_FROM_TABLE, AST_FROM_QUERY } kind;
-    ast_path table;
-    struct ast_query *query;
+typedef struct ast_from {
+    enum { AST_FROM_TABLE, AST_FROM_QUERY, AST_FROM_UNNEST } kind;
     ast_name alias;
     ast_names columns;
+
+    ast_path table;
+    size_t start, end; /* of that name, in the text that was parsed */
+    ast_options hints;
+
+    struct ast_query *query;
+
+    ast_expr *collection;
+    bool keeps_empty; /* LEFT JOIN */
+    ast_expr *on;     /* or NULL */
 } ast_from;
 
+typedef struct {
+    ast_name name;
+    ast_names columns;
+    struct ast_query *query;
+} ast_named_query;
+
 typedef struct ast_query {
-    enum { AST_SELECT, AST_VALUES, AST_LIMIT } kind;
+    enum { AST_SELECT, AST_VALUES, AST_LIMIT, AST_UNION, AST_WITH } kind;
     weir_sql_pos pos;
 
     ast_select_item *items;
     uint32_t item_count;
-    ast_from *from; /* or NULL */
+    ast_from *from; /* all but the first are UNNESTs */
+    uint32_t from_count;
     ast_expr *where;
 
     ast_exprs *rows;
     uint32_t row_count;
 
-    struct ast_query *limited;
+    struct ast_query *inner; /* of LIMIT and WITH */
     uint64_t limit;
+    ast_named_query *named;
+    uint32_t named_count;
+
+    struct ast_query **branches;
+    uint32_t branch_count;
 } ast_query;
 
 typedef struct {
     ast_name name;
-    weir_type type;
+    weir_type type;       /* the binder sets that of a computed column, and of a view's */
+    ast_text expression;  /* of a computed column */
     const char *metadata; /* its key, or NULL */
+    bool is_virtual;
+    const char *comment;
+
+    bool is_first; /* this and the next are for ALTER TABLE */
+    ast_name after;
 } ast_column;
 
-typedef enum { AST_CREATE_TABLE, AST_DROP_TABLE, AST_SET, AST_RESET, AST_INSERT, AST_QUERY } ast_statement_kind;
+/* What CREATE says of a table or view. A catalog or database has only the comment and options. */
+typedef struct {
+    const char *comment;
+    ast_options options;
+    ast_column *columns;
+    uint32_t column_count;
+    ast_names primary_key;
+    const char *key_name; /* or NULL */
+    ast_name watermark_column;
+    ast_text watermark;
+    weir_type watermark_type; /* the binder sets it */
+    ast_names partition_key;
+    ast_text query;          /* of a view, as written */
+    ast_text expanded_query; /* with the full name of each table. The binder sets it. */
+} ast_definition;
+
+typedef enum {
+    AST_LIKE_CONSTRAINTS,
+    AST_LIKE_PARTITIONS,
+    AST_LIKE_GENERATED,
+    AST_LIKE_METADATA,
+    AST_LIKE_OPTIONS,
+    AST_LIKE_WATERMARKS,
+    AST_LIKE_FEATURES,
+} ast_like_feature;
+
+typedef enum { AST_INCLUDING, AST_EXCLUDING, AST_OVERWRITING } ast_merging;
+
+typedef struct {
+    ast_path table; /* without parts if there is no LIKE */
+    ast_merging merging[AST_LIKE_FEATURES];
+} ast_like;
+
+typedef enum { AST_CATALOG, AST_DATABASE, AST_TABLE, AST_VIEW } ast_object;
+
+/* The comments name what holds the change. */
+typedef enum {
+    AST_ALTER_SET,           /* definition.options */
+    AST_ALTER_RESET,         /* their keys */
+    AST_ALTER_COMMENT,       /* definition.comment */
+    AST_ALTER_RENAME,        /* new_name */
+    AST_ALTER_QUERY,         /* definition.query */
+    AST_ALTER_ADD,           /* definition */
+    AST_ALTER_MODIFY,        /* definition */
+    AST_ALTER_RENAME_COLUMN, /* names: old, new */
+    AST_ALTER_DROP_COLUMNS,  /* names */
+    AST_ALTER_DROP_KEY,      /* names: the constraint's, if it is given */
+    AST_ALTER_DROP_WATERMARK,
+} ast_alteration;
+
+typedef enum {
+    AST_SHOW_ALL,     /* the objects of a kind, within `name` if that has parts */
+    AST_SHOW_CURRENT, /* catalog or database */
+    AST_SHOW_CREATE,
+    AST_SHOW_DETAILS, /* DESCRIBE, and SHOW COLUMNS */
+    AST_SHOW_FUNCTIONS,
+    AST_SHOW_USER_FUNCTIONS,
+    AST_SHOW_MODULES,
+    AST_SHOW_JARS,
+    AST_SHOW_SETTINGS,
+} ast_showing;
+
+typedef struct {
+    const char *pattern; /* or NULL */
+    bool negated, ignores_case;
+} ast_filter;
+
+typedef enum {
+    AST_CREATE,
+    AST_DROP,
+    AST_ALTER,
+    AST_USE,
+    AST_SHOW,
+    AST_SET,   /* the one of definition.options */
+    AST_RESET, /* its key, if it has one */
+    AST_JAR,
+    AST_SHOW_JOBS,
+    AST_STOP_JOB,
+    AST_INSERT,
+    AST_QUERY,
+} ast_statement_kind;
 
 typedef struct {
     ast_statement_kind kind;
     weir_sql_pos pos;
-    ast_path table;
+    ast_object object;
+    ast_path name;
 
     bool temporary;
     bool lenient; /* IF NOT EXISTS, or IF EXISTS */
-    ast_column *columns;
-    uint32_t column_count;
-    ast_names primary_key;
+    bool cascades;
+    ast_definition definition;
+    ast_like like;
+    ast_alteration alteration;
+    ast_path new_name;
+    ast_names names; /* also the column list of INSERT and of a view */
 
-    weir_property *properties; /* of WITH; the one of SET; the key of RESET, if it has one */
-    uint32_t property_count;
+    ast_showing showing;
+    ast_filter filter;
+    bool extended;
 
+    ast_name job;
+    bool with_savepoint;
+
+    bool explains;
     bool overwrite;
-    ast_names target_columns;
-    ast_query *query;
+    ast_options hints;
+    ast_query *query; /* also of CREATE TABLE AS */
 } ast_statement;
 
 #endif

@@ -1,9 +1,10 @@
 /* Gives expressions their types, adds the casts that functions ask for, and folds constants. */
 #include "sql/binder.h"
 
+#include <strings.h>
+
 #include "sql/expr/coercion.h"
 #include "sql/expr/evaluator.h"
-#include "sql/expr/scalar_text.h"
 #include "sql/reject.h"
 
 /* Folding keeps each step's result, so a long chain of long strings would take quadratic room. */
@@ -39,102 +40,76 @@ const expr *bind_cast(binder *b, const expr *e, weir_type type, cast_mode mode) 
     return fold(b, expr_call(b->memory, function_cast(mode), s.result, &e, 1));
 }
 
-/* site is what the user wrote, which for IN, BETWEEN and NULLIF is not the function that gets called. */
-static weir_status reject_arguments(binder *b, const function *f, const ast_expr *site, const expr *const *args,
-                                    uint32_t count) {
-    weir_buffer types = {0};
+static weir_status reject_arguments(binder *b, const function *first, const ast_expr *site, const expr *const *args,
+                                    uint32_t count, const char *problem) {
+    const char *name = site->kind == AST_CALL ? first->name + (*first->name == '$') : site->text;
+    weir_buffer types = {0}, usages = {0};
     for (uint32_t i = 0; i < count && i <= TYPES_IN_MESSAGE; i++)
         weir_buffer_printf(&types, "%s%s", i ? ", " : "",
                            i < TYPES_IN_MESSAGE ? weir_type_name(args[i]->type).text : "...");
-    weir_error_set(b->err, site->pos, "cannot apply %s to (%s)", site->kind == AST_CALL ? f->name : site->text,
-                   weir_buffer_text(&types));
-    bool count_fits = count >= f->min_args && count <= f->max_args;
-    weir_hint(b->err, "It takes %s.%s", f->usage, count_fits ? " Convert an operand with CAST." : "");
+    bool count_fits = false;
+    for (const function *f = first; f; f = function_overload(f)) {
+        weir_buffer_printf(&usages, "%s%s", usages.size ? ", or " : "", f->usage);
+        count_fits |= function_takes_count(f, count);
+    }
+    if (problem)
+        weir_error_set(b->err, site->pos, "cannot apply %s: %s", name, problem);
+    else
+        weir_error_set(b->err, site->pos, "cannot apply %s to (%s)", name, weir_buffer_text(&types));
+    weir_hint(b->err, "It takes %s.%s", weir_buffer_text(&usages),
+              count_fits && !problem ? " Convert an operand with CAST." : "");
+    weir_buffer_free(&usages);
     weir_buffer_free(&types);
     return WEIR_INVALID;
 }
 
-static weir_status call_function(binder *b, const char *name, const ast_expr *site, const expr *const *given,
-                                 uint32_t count, const expr **out) {
+/* As in Flink, a batch query sees one moment throughout. */
+static const expr *stop_clock(binder *b, const expr *call) {
+    if (!function_is_query_clock(call->function) || !weir_option_is(b->settings, "execution.runtime-mode", "batch"))
+        return call;
+    if (!b->now_ms) b->now_ms = weir_wall_clock_ms();
+    const expr *value = call;
+    evaluate_at(b->memory, call, b->zone, b->now_ms, &value, b->err);
+    return value;
+}
+
+weir_status bind_call(binder *b, const char *name, const ast_expr *site, const expr *const *given, uint32_t count,
+                      const expr **out) {
     const function *f = function_find(name);
-    signature s = signature_of(b->memory, given, count, TYPE_OF(WEIR_NULL));
-    if (!function_resolve(f, &s)) return reject_arguments(b, f, site, given, count);
+    const char *problem = NULL;
+    signature s;
+    for (; f; f = function_overload(f)) {
+        s = signature_of(b->memory, given, count, TYPE_OF(WEIR_NULL));
+        if (function_resolve(f, &s)) break;
+        if (s.problem) problem = s.problem;
+    }
+    if (!f) return reject_arguments(b, function_find(name), site, given, count, problem);
     const expr **args = arena_alloc(b->memory, count, sizeof *args);
     for (uint32_t i = 0; i < count; i++) {
         args[i] = bind_cast(b, given[i], s.args[i], CAST_ASSIGN);
         /* A literal that is no date would fail on every row, so say so now. */
         if (given[i]->kind == EXPR_LITERAL) WEIR_TRY(bind_constant(b, args[i], site->pos, &args[i]));
     }
-    *out = fold(b, expr_call(b->memory, f, s.result, args, count));
+    if (weir_type_is_nested(s.result) && !type_is_sound(s.result))
+        return sql_reject(b->err, site->pos, "Nest fewer values in it.", "the type of this value is too large");
+    *out = fold(b, stop_clock(b, expr_call(b->memory, f, s.result, args, count)));
     if ((*out)->node_count <= EXPR_MAX_NODES && (*out)->height < EXPR_MAX_HEIGHT - 1) return WEIR_OK;
     return sql_reject(b->err, site->pos, "Compute a part of it in a subquery.", "the expression is too large");
 }
 
-/* A text literal that meets a number is read as a number of its own type, so that n = '1.5' is not n = 1. */
-static const expr *meet(binder *b, const expr *e, weir_type other) {
-    const expr *number;
-    if (e->kind != EXPR_LITERAL || !weir_type_is_text(e->type) || !weir_type_is_numeric(other)) return e;
-    return !e->is_null && bind_number(b, scalar_trim(e->value), &number) ? number : e;
-}
-
-static weir_status compare(binder *b, const char *name, const ast_expr *site, const expr *left, const expr *right,
-                           const expr **out) {
-    const expr *args[] = {meet(b, left, right->type), meet(b, right, left->type)};
-    return call_function(b, name, site, args, 2, out);
-}
-
-/* Whether value = item holds exactly when value has the bytes of *converted. */
-static bool convert_item(binder *b, const ast_expr *site, weir_type type, const expr *item, const expr **converted) {
-    item = meet(b, item, type);
-    if (item->kind != EXPR_LITERAL || item->is_null || weir_type_is_real(type) || weir_type_is_real(item->type))
-        return false;
-    *converted = item;
-    if (types_share_form(item->type, type)) return true;
-    if (!weir_type_is_numeric(type) || !weir_type_is_numeric(item->type)) return false;
-    *converted = bind_cast(b, item, type, CAST_TRY);
-    const expr *pair[] = {*converted, item}, *same;
-    return call_function(b, "=", site, pair, 2, &same) == WEIR_OK && !same->is_null && same->value.data[0];
-}
-
-/* Constants of the value's own type are searched in order. Each other item is compared on its own. */
-static weir_status bind_in(binder *b, const ast_expr *site, const expr *const *args, uint32_t count, const expr **out) {
-    const expr **sorted = arena_alloc(b->memory, count, sizeof *sorted);
-    const expr **tests = arena_alloc(b->memory, count, sizeof *tests);
-    uint32_t sorted_count = 1, test_count = 0;
-    sorted[0] = args[0];
-    for (uint32_t i = 1; i < count; i++) {
-        if (convert_item(b, site, args[0]->type, args[i], &sorted[sorted_count]))
-            sorted_count++;
-        else
-            WEIR_TRY(compare(b, "=", site, args[0], args[i], &tests[test_count++]));
+weir_status bind_field(binder *b, const expr *row, ast_name name, const expr **out) {
+    if (row->type.id != WEIR_ROW)
+        return sql_reject(b->err, name.pos, "Only a ROW has fields. Write map['key'] for a value of a MAP.",
+                          "cannot take field '%s' of %s", name.text, weir_type_name(row->type).text);
+    weir_schema fields = {row->type.children, row->type.child_count};
+    int32_t index = weir_schema_find(fields, name.text);
+    if (index >= 0) {
+        const expr *args[] = {row, bind_int(b, index + 1)};
+        return bind_call(b, "$FIELD", &(ast_expr){.pos = name.pos, .text = "."}, args, 2, out);
     }
-    qsort(sorted + 1, sorted_count - 1, sizeof *sorted, literal_order);
-    if (sorted_count > 1) WEIR_TRY(call_function(b, "$IN_SORTED", site, sorted, sorted_count, &tests[test_count++]));
-    *out = tests[0];
-    return test_count == 1 ? WEIR_OK : call_function(b, "OR", site, tests, test_count, out);
-}
-
-static weir_status bind_range(binder *b, const ast_expr *site, const expr *value, const expr *low, const expr *high,
-                              const expr **out) {
-    const expr *tests[2];
-    WEIR_TRY(compare(b, ">=", site, value, low, &tests[0]));
-    WEIR_TRY(compare(b, "<=", site, value, high, &tests[1]));
-    return call_function(b, "AND", site, tests, 2, out);
-}
-
-static weir_status bind_either_range(binder *b, const ast_expr *site, const expr *const *args, const expr **out) {
-    const expr *tests[2];
-    WEIR_TRY(bind_range(b, site, args[0], args[1], args[2], &tests[0]));
-    WEIR_TRY(bind_range(b, site, args[0], args[2], args[1], &tests[1]));
-    return call_function(b, "OR", site, tests, 2, out);
-}
-
-static weir_status bind_nullif(binder *b, const ast_expr *site, const expr *const *args, const expr **out) {
-    if (site->args.count != 2)
-        return sql_reject(b->err, site->pos, "Write NULLIF(a, b).", "NULLIF takes two arguments");
-    const expr *branches[] = {NULL, expr_null(b->memory, args[0]->type), args[0]};
-    WEIR_TRY(compare(b, "=", site, args[0], args[1], &branches[0]));
-    return call_function(b, "CASE", site, branches, 3, out);
+    reject_unknown_column(fields, NULL, name, b->err);
+    const char *hint = arena_strdup(b->memory, b->err->hint);
+    return sql_reject(b->err, name.pos, hint, "the ROW has no field '%s'", name.text);
 }
 
 static weir_status bind_written_cast(binder *b, const ast_expr *e, const expr *value, const expr **out) {
@@ -148,22 +123,42 @@ static weir_status bind_written_cast(binder *b, const ast_expr *e, const expr *v
     return WEIR_OK;
 }
 
+static weir_status bind_introspection(binder *b, const ast_expr *e, const expr *const *args, const expr **out) {
+    bool is_typeof = e->kind == AST_TYPEOF;
+    if (is_typeof ? e->args.count < 1 || e->args.count > 2 : e->args.count > 0)
+        return sql_reject(b->err, e->pos, is_typeof ? "Write TYPEOF(value)." : "Write CURRENT_DATABASE().",
+                          "this is the wrong number of arguments");
+    if (!is_typeof) {
+        *out = bind_text(b, b->catalogs->current.database);
+        return WEIR_OK;
+    }
+    const expr *canonical = e->args.count == 2 ? args[1] : NULL;
+    if (canonical && (canonical->kind != EXPR_LITERAL || canonical->type.id != WEIR_BOOLEAN || canonical->is_null))
+        return sql_reject(b->err, e->pos, "Write TRUE or FALSE.", "the second argument of TYPEOF must be a constant");
+    *out = bind_text(b, type_text(b->memory, args[0]->type,
+                                  canonical && canonical->value.data[0] ? WEIR_TYPE_CANONICAL : WEIR_TYPE_DECLARED));
+    return WEIR_OK;
+}
+
 static weir_status bind_operation(binder *b, const ast_expr *e, const expr *const *args, const expr **out) {
     switch (e->kind) {
     case AST_CAST:
     case AST_TRY_CAST: return bind_written_cast(b, e, args[0], out);
-    case AST_NULLIF: return bind_nullif(b, e, args, out);
-    case AST_IN: return bind_in(b, e, args, e->args.count, out);
-    case AST_BETWEEN: return bind_range(b, e, args[0], args[1], args[2], out);
-    case AST_BETWEEN_SYMMETRIC: return bind_either_range(b, e, args, out);
+    case AST_FIELD: return bind_field(b, args[0], (ast_name){e->text, e->pos}, out);
+    case AST_TYPEOF:
+    case AST_CURRENT_DATABASE: return bind_introspection(b, e, args, out);
     default:
-        if (function_compares(function_find(e->text))) return compare(b, e->text, e, args[0], args[1], out);
-        return call_function(b, e->text, e, args, e->args.count, out);
+        if (e->kind != AST_CALL || function_compares(function_find(e->text))) return bind_comparison(b, e, args, out);
+        return bind_call(b, e->text, e, args, e->args.count, out);
     }
 }
 
 weir_status bind_expr(binder *b, const scope *s, ast_expr *e, const expr **out) {
-    if (e->kind == AST_COLUMN) return scope_find(b, s, &e->path, out);
+    if (e->kind == AST_COLUMN) {
+        const char *first = e->path.parts.items->text;
+        bool is_pi = e->path.parts.count == 1 && strcasecmp(first, "PI") == 0 && !names_get(&s->columns, first);
+        return is_pi ? bind_call(b, "PI", e, NULL, 0, out) : scope_find(b, s, &e->path, out);
+    }
     if (e->kind == AST_NUMBER || e->kind == AST_LITERAL) return bind_literal(b, e, out);
     if (!e->bound) {
         const expr **args = arena_alloc(b->memory, e->args.count, sizeof *args);

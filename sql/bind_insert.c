@@ -9,7 +9,7 @@
 
 static weir_status check_mode(binder *b, const ast_statement *insert, const plan_node *rows, const table_use *sink) {
     const char *table = sink->table.name, *connector = sink->connector->name;
-    weir_sql_pos pos = insert->table.pos;
+    weir_sql_pos pos = insert->name.pos;
     if (insert->overwrite && !sink->sink_traits.overwrites)
         return sql_reject(b->err, pos, "Use INSERT INTO.",
                           "cannot overwrite table '%s': connector '%s' does not support INSERT OVERWRITE", table,
@@ -30,10 +30,10 @@ static weir_status check_mode(binder *b, const ast_statement *insert, const plan
 }
 
 /* For each of the table's columns, the query's column that fills it. */
-static weir_status match_columns(binder *b, const ast_statement *insert, const catalog_table *table,
-                                 const plan_node *rows, uint32_t *sources) {
+static weir_status match_columns(binder *b, const ast_statement *insert, const weir_table *table, const plan_node *rows,
+                                 uint32_t *sources) {
     weir_key listed;
-    WEIR_TRY(catalog_find_columns(b->memory, table, insert->target_columns, &listed, b->err));
+    WEIR_TRY(find_columns(b->memory, table->schema, table->name, insert->names, &listed, b->err));
     uint32_t wanted = listed.count ? listed.count : table->schema.count;
     if (rows->schema.count != wanted)
         return sql_reject(b->err, rows->schema.count > wanted ? rows->positions[wanted] : insert->query->pos,
@@ -45,13 +45,13 @@ static weir_status match_columns(binder *b, const ast_statement *insert, const c
     for (uint32_t i = 0; i < listed.count; i++) sources[listed.columns[i]] = i;
     for (uint32_t i = 0; i < table->schema.count; i++)
         if (sources[i] == NOT_GIVEN && table->schema.fields[i].type.not_null)
-            return sql_reject(b->err, insert->table.pos, "Add it to the list: a column that is left out gets NULL.",
+            return sql_reject(b->err, insert->name.pos, "Add it to the list: a column that is left out gets NULL.",
                               "column '%s' of table '%s' is NOT NULL, but gets no value", table->schema.fields[i].name,
                               table->name);
     return WEIR_OK;
 }
 
-static weir_status check_types(binder *b, const catalog_table *table, const plan_node *rows, const uint32_t *sources) {
+static weir_status check_types(binder *b, const weir_table *table, const plan_node *rows, const uint32_t *sources) {
     for (uint32_t i = 0; i < table->schema.count; i++) {
         if (sources[i] == NOT_GIVEN) continue;
         weir_field from = rows->schema.fields[sources[i]], to = table->schema.fields[i];
@@ -129,22 +129,23 @@ static const plan_node *reconcile_keys(binder *b, const plan_node *rows, const t
 }
 
 weir_status bind_insert(binder *b, const ast_statement *insert, const plan_node **out) {
-    const catalog_table *table;
-    plan_node *rows;
+    const catalog_object *table;
+    const plan_node *rows;
     const table_use *sink;
-    WEIR_TRY(catalog_find(b->catalog, &insert->table, &table, b->err));
+    WEIR_TRY(catalogs_find(b->catalogs, b->memory, AST_TABLE, catalogs_qualify(b->current, AST_TABLE, &insert->name),
+                           insert->name.pos, &table, b->err));
     weir_status status = bind_query(b, insert->query, &rows);
     if (status != WEIR_OK && b->listener.tell) {
         /* The table may have problems of its own. */
         b->listener.tell(b->listener.owner, b->err);
-        bind_sink(b, table, insert->table.pos, false, insert->overwrite, &sink);
+        bind_sink(b, table, insert, false, &sink);
     }
     WEIR_TRY(status);
-    WEIR_TRY(bind_sink(b, table, insert->table.pos, rows->updating, insert->overwrite, &sink));
+    WEIR_TRY(bind_sink(b, table, insert, rows->updating, &sink));
     WEIR_TRY(check_mode(b, insert, rows, sink));
-    uint32_t *sources = arena_alloc(b->memory, table->schema.count, sizeof *sources);
-    WEIR_TRY(match_columns(b, insert, table, rows, sources));
-    WEIR_TRY(check_types(b, table, rows, sources));
+    uint32_t *sources = arena_alloc(b->memory, sink->table.schema.count, sizeof *sources);
+    WEIR_TRY(match_columns(b, insert, &sink->table, rows, sources));
+    WEIR_TRY(check_types(b, &sink->table, rows, sources));
 
     plan_node *node = plan_new(b->memory, PLAN_SINK, reconcile_keys(b, fit_rows(b, rows, sink, sources), sink));
     node->use = sink;

@@ -91,6 +91,10 @@ weir_status bind_literal(binder *b, const ast_expr *literal, const expr **out) {
     } else if (type.id == WEIR_BOOLEAN) {
         int8_t value = toupper(*text.data) == 'T';
         *out = LITERAL_OF(b, type, value);
+    } else if (weir_type_is_interval(type)) {
+        int64_t count = strtoll(literal->text, NULL, 10);
+        int32_t months = (int32_t)count;
+        *out = type.id == WEIR_MONTHS ? LITERAL_OF(b, type, months) : LITERAL_OF(b, type, count);
     } else if (type_is_temporal(type)) {
         return bind_temporal(b, literal, expr_literal(b->memory, TYPE_STRING, text), out);
     } else {
@@ -98,4 +102,12 @@ weir_status bind_literal(binder *b, const ast_expr *literal, const expr **out) {
         *out = expr_literal(b->memory, type, text);
     }
     return WEIR_OK;
+}
+
+const expr *bind_int(binder *b, int32_t value) {
+    return LITERAL_OF(b, TYPE_OF(WEIR_INT), value);
+}
+
+const expr *bind_text(binder *b, const char *text) {
+    return expr_literal(b->memory, TYPE_STRING, weir_bytes_of(text));
 }

@@ -5,6 +5,7 @@
 #include "common/log.h"
 #include "common/options.h"
 #include "common/registry.h"
+#include "sql/expr/coercion.h"
 #include "sql/reject.h"
 #include "sql/variables.h"
 
@@ -25,14 +26,14 @@ static void reject_connector(binder *b, const table_use *use, const weir_propert
     if (given) sql_suggest(b->err, &nearest);
 }
 
-static weir_status find_connector(binder *b, const catalog_table *table, table_use *use) {
+static weir_status find_connector(binder *b, ast_options written, table_use *use) {
     weir_options *options = &use->table.options;
-    for (uint32_t i = 0; i < table->property_count; i++) {
+    for (uint32_t i = 0; i < written.count; i++) {
         weir_property resolved;
-        WEIR_TRY(variables_resolve(b->memory, &table->properties[i], &resolved, b->err));
+        WEIR_TRY(variables_resolve(b->memory, &written.items[i], &resolved, b->err));
         const weir_property *earlier = weir_option_given(options, resolved.key);
         if (earlier && strcmp(earlier->value, resolved.value) != 0)
-            log_write(LOG_WARNING, "table '%s' sets option '%.200s' twice: the later value counts", table->name,
+            log_write(LOG_WARNING, "table '%s' sets option '%.200s' twice: the later value counts", use->table.name,
                       resolved.key);
         options_set(options, &resolved);
     }
@@ -52,11 +53,13 @@ static const char *owner_of(binder *b, const table_use *use) {
 }
 
 static bool same_family(weir_type a, weir_type b) {
+    if (weir_type_is_nested(a)) return types_equal(a, b);
     return a.id == b.id || (weir_type_is_text(a) && weir_type_is_text(b)) ||
            (weir_type_is_timestamp(a) && weir_type_is_timestamp(b));
 }
 
-static weir_status check_metadata(binder *b, const table_use *use, const weir_field *column, bool writes) {
+/* A column of another family is read as the connector has it, and then cast. */
+static weir_status check_metadata(binder *b, const table_use *use, weir_field *column, bool writes) {
     suggestion nearest = {.wanted = column->metadata};
     const char *keys = "";
     for (const weir_field *key = writes ? NULL : use->connector->source->metadata; key && key->name; key++) {
@@ -64,8 +67,11 @@ static weir_status check_metadata(binder *b, const table_use *use, const weir_fi
         keys = arena_format(b->memory, "%s%s%s", keys, *keys ? ", " : "The keys are ", key->name);
         if (strcmp(key->name, column->metadata) != 0) continue;
         if (same_family(key->type, column->type)) return WEIR_OK;
-        return sql_reject(b->err, use->table.pos, "Declare it so, and use CAST in the query.",
-                          "metadata column '%s' must be of type %s", column->name, weir_type_name(key->type).text);
+        if (!cast_is_allowed(key->type, column->type))
+            return sql_reject(b->err, use->table.pos, "Declare it so, and use CAST in the query.",
+                              "metadata column '%s' must be of type %s", column->name, weir_type_name(key->type).text);
+        column->type = key->type;
+        return WEIR_OK;
     }
     (void)sql_reject(b->err, use->table.pos, *keys ? arena_format(b->memory, "%s.", keys) : "Remove the column.",
                      "%s cannot %s the metadata '%.100s' of column '%s'", owner_of(b, use), writes ? "write" : "read",
@@ -73,12 +79,29 @@ static weir_status check_metadata(binder *b, const table_use *use, const weir_fi
     return sql_suggest(b->err, &nearest);
 }
 
+static weir_status check_column(binder *b, const table_use *use, weir_field *column, bool writes) {
+    if (column->metadata) return check_metadata(b, use, column, writes);
+    if (!weir_type_is_nested(column->type) || (use->connector->abi_version >= 2 && use->connector->nested))
+        return WEIR_OK;
+    return sql_reject(b->err, use->table.pos, "Declare it as STRING, and convert it with the JSON functions.",
+                      "%s cannot carry column '%s' of type %s", owner_of(b, use), column->name,
+                      weir_type_name(column->type).text);
+}
+
+/* A second table of the same name gets a number. */
+static const char *operator_id(binder *b, const table_use *use, bool writes) {
+    const char *plain = arena_format(b->memory, "%s:%s", writes ? "sink" : "source", use->table.name), *id = plain;
+    for (uint32_t number = 2; names_get(&b->operator_ids, id); number++)
+        id = arena_format(b->memory, "%s#%u", plain, number);
+    *names_put(b->memory, &b->operator_ids, id) = b;
+    return id;
+}
+
 static weir_status ask_connector(binder *b, table_use *use, bool writes) {
     const weir_options *options = &use->table.options;
     WEIR_TRY(options_validate(options, owner_of(b, use), use->table.pos, b->err));
     for (uint32_t i = 0; i < use->table.schema.count; i++)
-        if (use->table.schema.fields[i].metadata)
-            WEIR_TRY(check_metadata(b, use, &use->table.schema.fields[i], writes));
+        WEIR_TRY(check_column(b, use, (weir_field *)&use->table.schema.fields[i], writes));
     const char *parallelism = writes ? "sink.parallelism" : "scan.parallelism";
     if (options_find(options->table, parallelism)) use->parallelism = (uint32_t)weir_option_int(options, parallelism);
 
@@ -86,8 +109,7 @@ static weir_status ask_connector(binder *b, table_use *use, bool writes) {
                             .settings = b->settings,
                             .zone = b->zone,
                             .job_id = "",
-                            .operator_id =
-                                arena_format(b->memory, "%s:%s", writes ? "sink" : "source", use->table.name),
+                            .operator_id = operator_id(b, use, writes),
                             .control = control_new(false)};
     use->operator_id = context.operator_id;
     weir_status status = writes ? use->connector->sink->plan(&context, &use->sink_traits, b->err)
@@ -99,67 +121,81 @@ static weir_status ask_connector(binder *b, table_use *use, bool writes) {
     return status;
 }
 
-static table_use *new_use(binder *b, const catalog_table *table) {
-    table_use *use = arena_alloc(b->memory, 1, sizeof *use);
-    use->table = (weir_table){.name = table->name,
-                              .pos = table->pos,
-                              .schema = table->schema,
-                              .primary_key = table->primary_key,
-                              .rows = table->schema,
-                              .projection = {arena_indexes(b->memory, table->schema.count), table->schema.count},
-                              .rows_key = table->primary_key};
-    use->next = b->uses;
-    return b->uses = use;
+static weir_status new_use(binder *b, const catalog_object *table, bool writes, table_use **out) {
+    const ast_definition *d = &table->definition;
+    weir_schema schema = definition_schema(b->memory, d, writes ? COLUMNS_WRITTEN : COLUMNS_READ);
+    table_use *use = *out = arena_alloc(b->memory, 1, sizeof *use);
+    *use = (table_use){.name = table->full, .writes = writes, .next = b->uses};
+    b->uses = use;
+    weir_table *t = &use->table;
+    *t = (weir_table){.name = table->full.name,
+                      .pos = table->pos,
+                      .schema = schema,
+                      .rows = schema,
+                      .projection = {arena_indexes(b->memory, schema.count), schema.count}};
+    if (!schema.count)
+        return sql_reject(b->err, t->pos, "Give it a physical column.", "table '%s' has no column to %s", t->name,
+                          writes ? "write" : "read");
+    WEIR_TRY(find_columns(b->memory, schema, t->name, d->primary_key, &t->primary_key, b->err));
+    t->rows_key = t->primary_key;
+    return find_columns(b->memory, schema, t->name, d->partition_key, &t->partition_key, b->err);
 }
 
-static void conceal(binder *b, const catalog_table *table, weir_error *err) {
-    for (uint32_t i = 0; i < table->property_count; i++) variables_conceal(b->memory, &table->properties[i], err);
+static void conceal(binder *b, ast_options written, weir_error *err) {
+    for (uint32_t i = 0; i < written.count; i++) variables_conceal(b->memory, &written.items[i], err);
 }
 
-static void tell_of_bad_options(binder *b, const catalog_table *table, const table_use *use) {
+static void tell_of_bad_options(binder *b, ast_options written, const table_use *use) {
     const weir_options *options = &use->table.options;
     for (uint32_t i = 0; i < options->count; i++) {
         weir_error problem;
         if (options_check_property(options, &options->properties[i], owner_of(b, use), &problem) == WEIR_OK) continue;
-        conceal(b, table, &problem);
+        conceal(b, written, &problem);
         b->listener.tell(b->listener.owner, &problem);
     }
 }
 
-static weir_status open_use(binder *b, const catalog_table *table, weir_sql_pos pos, table_use *use, bool writes) {
-    weir_status status = find_connector(b, table, use);
+static weir_status open_use(binder *b, ast_options written, ast_options hints, weir_sql_pos pos, table_use *use) {
+    bool writes = use->writes;
+    if (hints.count) written = options_merged(b->memory, written, hints);
+    weir_status status = find_connector(b, written, use);
     if (status == WEIR_OK && (writes ? !use->connector->sink : !use->connector->source))
         return sql_reject(b->err, pos, "Declare the table with another connector.",
                           "cannot %s table '%s': connector '%s' only %s", writes ? "write to" : "read from",
-                          table->name, use->connector->name, writes ? "reads" : "writes");
-    if (status == WEIR_OK && b->listener.tell) tell_of_bad_options(b, table, use);
+                          use->table.name, use->connector->name, writes ? "reads" : "writes");
+    if (status == WEIR_OK && b->listener.tell) tell_of_bad_options(b, written, use);
     if (status == WEIR_OK) status = ask_connector(b, use, writes);
-    if (status != WEIR_OK) conceal(b, table, b->err);
-    use->writes = writes;
+    if (status != WEIR_OK) conceal(b, written, b->err);
     use->accepted = status == WEIR_OK;
     return status;
 }
 
-weir_status bind_source(binder *b, const catalog_table *table, weir_sql_pos pos, const table_use **out) {
-    table_use *use = new_use(b, table);
+weir_status bind_source(binder *b, const catalog_object *table, ast_options hints, weir_sql_pos pos,
+                        const table_use **out) {
+    table_use *use;
+    WEIR_TRY(new_use(b, table, false, &use));
     *out = use;
-    WEIR_TRY(open_use(b, table, pos, use, false));
+    if (b->declares) return WEIR_OK;
+    WEIR_TRY(open_use(b, table->definition.options, hints, pos, use));
     if (use->source_traits.bounded || !weir_option_is(b->settings, "execution.runtime-mode", "batch")) return WEIR_OK;
     return sql_reject(b->err, pos,
                       "Set 'execution.runtime-mode' to 'streaming', or give the table options that end it.",
-                      "cannot read table '%s' in batch mode: its rows never end", table->name);
+                      "cannot read table '%s' in batch mode: its rows never end", use->table.name);
 }
 
-weir_status bind_sink(binder *b, const catalog_table *table, weir_sql_pos pos, bool updating, bool overwrite,
+weir_status bind_sink(binder *b, const catalog_object *table, const ast_statement *insert, bool updating,
                       const table_use **out) {
-    table_use *use = new_use(b, table);
+    if (table->kind == AST_VIEW)
+        return sql_reject(b->err, insert->name.pos, "Write to a table.", "cannot write to view '%s'", table->full.name);
+    table_use *use;
+    WEIR_TRY(new_use(b, table, true, &use));
     *out = use;
     use->table.updating = updating;
-    use->table.overwrite = overwrite;
-    WEIR_TRY(open_use(b, table, pos, use, true));
+    use->table.overwrite = insert->overwrite;
+    WEIR_TRY(open_use(b, table->definition.options, insert->hints, insert->name.pos, use));
     if (!use->sink_traits.single_writer) return WEIR_OK;
     if (use->parallelism > 1)
-        log_write(LOG_WARNING, "table '%s' needs a single writer, so 'sink.parallelism' cannot apply", table->name);
+        log_write(LOG_WARNING, "table '%s' needs a single writer, so 'sink.parallelism' cannot apply", use->table.name);
     use->parallelism = 1;
     return WEIR_OK;
 }

@@ -1,160 +1,201 @@
 #include "sql/catalog.h"
 
-#include <strings.h>
+#include <ctype.h>
 
 #include "sql/reject.h"
 
-#define COLUMNS_IN_HINT 12
-
-weir_schema schema_copy(arena *memory, weir_schema schema) {
-    weir_field *fields = arena_copy(memory, schema.fields, schema.count * sizeof *fields);
-    for (uint32_t i = 0; i < schema.count; i++) {
-        fields[i].name = arena_strdup(memory, fields[i].name);
-        if (fields[i].metadata) fields[i].metadata = arena_strdup(memory, fields[i].metadata);
-    }
-    return (weir_schema){fields, schema.count};
+full_name catalogs_qualify(full_name current, ast_object kind, const ast_path *path) {
+    full_name full = {current.catalog, kind == AST_CATALOG ? NULL : current.database, NULL};
+    const char **parts[] = {&full.catalog, &full.database, &full.name};
+    uint32_t end = WEIR_MIN(kind, AST_TABLE) + 1;
+    for (uint32_t i = 0; i < path->parts.count; i++) *parts[end - path->parts.count + i] = path->parts.items[i].text;
+    return full;
 }
 
-weir_status reject_unknown_column(weir_schema schema, const char *table, ast_name name, weir_error *err) {
-    suggestion nearest = {.wanted = name.text};
-    weir_buffer names = {0};
-    for (uint32_t i = 0; i < schema.count; i++) {
-        suggest_offer(&nearest, schema.fields[i].name);
-        if (i <= COLUMNS_IN_HINT)
-            weir_buffer_printf(&names, "%s%s", i ? ", " : "", i < COLUMNS_IN_HINT ? schema.fields[i].name : "..");
-    }
-    if (table)
-        weir_error_set(err, name.pos, "unknown column '%s' in table '%s'", name.text, table);
-    else
-        weir_error_set(err, name.pos, "unknown column '%s'", name.text);
-    if (nearest.best)
-        weir_hint(err, "Did you mean '%s'?%s", nearest.best,
-                  strcasecmp(nearest.best, name.text) == 0 ? " Names are case-sensitive." : "");
-    else if (schema.count)
-        weir_hint(err, "The columns are %s.", weir_buffer_text(&names));
-    else
-        weir_hint(err, "No table is being read here. Text goes in single quotes.");
-    weir_buffer_free(&names);
-    return WEIR_INVALID;
+catalog_store *catalogs_store(const catalog_set *set, const char *catalog) {
+    const catalog_node *node = names_get(&set->catalogs, catalog);
+    return node && node->object && node->store->type ? node->store : NULL;
 }
 
-weir_status catalog_find_columns(arena *memory, const catalog_table *table, ast_names names, weir_key *out,
-                                 weir_error *err) {
-    uint32_t *columns = arena_alloc(memory, names.count, sizeof *columns);
-    bool *listed = arena_alloc(memory, table->schema.count, sizeof *listed);
-    for (uint32_t i = 0; i < names.count; i++) {
-        ast_name name = names.items[i];
-        int32_t column = weir_schema_find(table->schema, name.text);
-        if (column < 0) return reject_unknown_column(table->schema, table->name, name, err);
-        if (listed[column])
-            return sql_reject(err, name.pos, "List each column once.", "column '%s' is listed twice", name.text);
-        listed[column] = true;
-        columns[i] = (uint32_t)column;
-    }
-    *out = (weir_key){columns, names.count};
+const char *catalogs_default_database(const catalog_set *set, const char *catalog) {
+    const catalog_node *node = names_get(&set->catalogs, catalog);
+    return weir_option_text(&node->store->table.options, "default-database");
+}
+
+/* The name under which a catalog's nodes keep a child. */
+static const char *key_of(const catalog_store *store, arena *memory, const char *name) {
+    char *key = arena_strdup(memory, name);
+    for (char *at = key; store && store->type->ignores_case && *at; at++) *at = (char)tolower((uint8_t)*at);
+    return key;
+}
+
+static catalog_node *child_of(catalog_set *set, name_table *children, const char *key) {
+    void **slot = names_put(set->memory, children, key);
+    if (!*slot) *slot = arena_alloc(set->memory, 1, sizeof(catalog_node));
+    return *slot;
+}
+
+void catalogs_put(catalog_set *set, full_name full, const catalog_object *object, bool is_new) {
+    const catalog_store *store = catalogs_store(set, full.catalog);
+    catalog_node *node = child_of(set, &set->catalogs, arena_strdup(set->memory, full.catalog));
+    if (full.database) node = child_of(set, &node->children, key_of(store, set->memory, full.database));
+    if (full.name) node = child_of(set, &node->children, key_of(store, set->memory, full.name));
+    if (!object || is_new) node->children = (name_table){0};
+    node->is_new |= !object || is_new;
+    node->is_changed = true;
+    node->object = object;
+    if (!object && node->store) store_rest(node->store);
+}
+
+void catalogs_put_temporary(catalog_set *set, full_name full, const catalog_object *object) {
+    *names_put(set->memory, &set->temporary, full_name_quoted(set->memory, full)) = (void *)object;
+}
+
+const catalog_object *catalogs_get_temporary(const catalog_set *set, arena *memory, full_name full) {
+    return full.name ? names_get(&set->temporary, full_name_quoted(memory, full)) : NULL;
+}
+
+weir_status catalogs_declare(catalog_set *set, const catalog_object *catalog, weir_error *err) {
+    catalog_store *store = arena_alloc(set->memory, 1, sizeof *store);
+    WEIR_TRY(store_declare(store, set->memory, catalog, set->settings, err));
+    if (store->type) WEIR_TRY(store_connect(store, err));
+    catalog_node *node = child_of(set, &set->catalogs, catalog->full.catalog);
+    if (node->store) store_rest(node->store);
+    if (node->store && node->store->type != store->type) node->children = (name_table){0};
+    node->store = store;
+    node->object = catalog;
+    catalog_object first = {
+        .full = {catalog->full.catalog, catalogs_default_database(set, catalog->full.catalog), NULL},
+        .kind = AST_DATABASE};
+    if (!store->type && !names_get(&node->children, first.full.database))
+        catalogs_put(set, first.full, arena_copy(set->memory, &first, sizeof first), true);
     return WEIR_OK;
 }
 
-/* Checks the qualifiers, and yields the last part. */
-static weir_status table_name(const ast_path *path, const char **out, weir_error *err) {
-    static const char hint[] = "Use the table's name alone: all tables are in " CATALOG_NAME "." DATABASE_NAME ".";
-    const ast_name *parts = path->parts.items;
-    uint32_t count = path->parts.count;
-    *out = parts[count - 1].text;
-    if (count > 3) return sql_reject(err, path->pos, hint, "a table's name has at most three parts");
-    if (count == 3 && strcmp(parts[0].text, CATALOG_NAME) != 0)
-        return sql_reject(err, parts[0].pos, hint, "unknown catalog '%s'", parts[0].text);
-    if (count >= 2 && strcmp(parts[count - 2].text, DATABASE_NAME) != 0)
-        return sql_reject(err, parts[count - 2].pos, hint, "unknown database '%s'", parts[count - 2].text);
+void catalogs_init(catalog_set *set, arena *memory, const weir_options *settings) {
+    static weir_property options[] = {{.key = "type", .value = MEMORY_CATALOG_TYPE},
+                                      {.key = "default-database", .value = DATABASE_NAME}};
+    static const catalog_object first = {.full = {.catalog = CATALOG_NAME},
+                                         .kind = AST_CATALOG,
+                                         .definition = {.options = {options, WEIR_COUNT(options)}}};
+    *set = (catalog_set){.memory = memory, .settings = settings, .current = {CATALOG_NAME, DATABASE_NAME, NULL}};
+    catalogs_declare(set, &first, &(weir_error){0});
+}
+
+void catalogs_rest(catalog_set *set) {
+    for (uint32_t i = 0; i < set->catalogs.capacity; i++) {
+        catalog_node *node = set->catalogs.slots[i].value;
+        if (node) store_rest(node->store);
+    }
+}
+
+void catalogs_settle(catalog_set *set) {
+    for (uint32_t i = 0; i < set->catalogs.capacity; i++) {
+        catalog_node *node = set->catalogs.slots[i].value;
+        if (node && node->store->type) node->children = (name_table){0};
+    }
+}
+
+/* The session's node for a name, if it has one. *store is set if what is stored there can still show. */
+static const catalog_node *walk(const catalog_set *set, arena *memory, full_name full, catalog_store **store) {
+    const catalog_store *own = *store = catalogs_store(set, full.catalog);
+    const catalog_node *node = names_get(&set->catalogs, full.catalog);
+    if (node && full.database) node = names_get(&node->children, key_of(own, memory, full.database));
+    if (node && full.database && node->is_new) *store = NULL;
+    return node && full.name ? names_get(&node->children, key_of(own, memory, full.name)) : node;
+}
+
+weir_status catalogs_get(catalog_set *set, arena *memory, full_name full, weir_sql_pos pos, const catalog_object **out,
+                         weir_error *err) {
+    catalog_store *store;
+    const catalog_node *node = walk(set, memory, full, &store);
+    *out = node ? node->object : NULL;
+    if (!store || !full.database || (node && node->is_changed)) return WEIR_OK;
+    return store_read(store, memory, full, pos, out, err);
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const listed_name *)a)->name, ((const listed_name *)b)->name);
+}
+
+typedef struct {
+    arena *memory;
+    name_table seen;
+    listed_name *names;
+    uint32_t count;
+} listing;
+
+static void add_once(listing *l, const char *name, bool is_view) {
+    void **slot = names_put(l->memory, &l->seen, name);
+    if (!*slot) *ARENA_PUSH(l->memory, l->names, l->count) = (listed_name){name, is_view};
+    *slot = l;
+}
+
+static void add_object(listing *l, const catalog_object *o) {
+    add_once(l,
+             o->full.name       ? o->full.name
+             : o->full.database ? o->full.database
+                                : o->full.catalog,
+             o->kind == AST_VIEW);
+}
+
+weir_status catalogs_list(catalog_set *set, arena *memory, full_name within, listed_name **out, uint32_t *count,
+                          weir_error *err) {
+    listing l = {.memory = memory};
+    for (uint32_t i = 0; within.database && i < set->temporary.capacity; i++) {
+        const catalog_object *o = set->temporary.slots[i].value;
+        if (o && !strcmp(o->full.catalog, within.catalog) && !strcmp(o->full.database, within.database))
+            add_object(&l, o);
+    }
+    catalog_store *store = NULL;
+    const catalog_node *node = within.catalog ? walk(set, memory, within, &store) : NULL;
+    name_table children = node ? node->children : within.catalog ? (name_table){0} : set->catalogs;
+    for (uint32_t i = 0; i < children.capacity; i++) {
+        const catalog_node *child = children.slots[i].value;
+        if (child && child->object) add_object(&l, child->object);
+    }
+    weir_entry *stored = NULL;
+    uint32_t stored_count = 0;
+    if (store) WEIR_TRY(store_list(store, memory, within.database, &stored, &stored_count, err));
+    for (uint32_t i = 0; i < stored_count; i++) {
+        const char *name = within.database ? stored[i].name : stored[i].database;
+        const catalog_node *child = names_get(&children, key_of(store, memory, name));
+        if (!child || !child->is_changed) add_once(&l, name, stored[i].is_view);
+    }
+    if (l.count) qsort(l.names, l.count, sizeof *l.names, by_name);
+    *out = l.names;
+    *count = l.count;
     return WEIR_OK;
 }
 
-static weir_status declare_columns(arena *memory, const ast_statement *create, catalog_table *table, weir_error *err) {
-    weir_field *fields = arena_alloc(memory, create->column_count, sizeof *fields);
-    name_table seen = {0};
-    for (uint32_t i = 0; i < create->column_count; i++) {
-        const ast_column *column = &create->columns[i];
-        fields[i] = (weir_field){arena_strdup(memory, column->name.text), column->type,
-                                 column->metadata ? arena_strdup(memory, column->metadata) : NULL};
-        void **earlier = names_put(memory, &seen, fields[i].name);
-        if (*earlier)
-            return sql_reject(err, column->name.pos, "Remove or rename one of them.", "column '%s' is declared twice",
-                              column->name.text);
-        *earlier = &fields[i];
-    }
-    table->schema = (weir_schema){fields, create->column_count};
-    WEIR_TRY(catalog_find_columns(memory, table, create->primary_key, &table->primary_key, err));
-    for (uint32_t i = 0; i < table->primary_key.count; i++) {
-        weir_field *field = &fields[table->primary_key.columns[i]];
-        field->type.not_null = true;
-        if (field->metadata)
-            return sql_reject(err, create->primary_key.items[i].pos, "Put it into the key of the target table instead.",
-                              "metadata column '%s' cannot be part of the primary key", field->name);
-    }
-    return WEIR_OK;
-}
+weir_status catalogs_reject_unknown(catalog_set *set, arena *memory, ast_object kind, full_name full, weir_sql_pos pos,
+                                    weir_error *err) {
+    static const char *const hints[] = {"Declare it first, with CREATE CATALOG.",
+                                        "SHOW DATABASES lists those that there are.",
+                                        "Declare it first, with CREATE TABLE.", "Declare it first, with CREATE VIEW."};
+    full_name within = {full.database ? full.catalog : NULL, full.name ? full.database : NULL, NULL};
+    const catalog_object *container = NULL;
+    if (within.catalog) WEIR_TRY(catalogs_get(set, memory, within, pos, &container, err));
+    if (within.catalog && !container)
+        return catalogs_reject_unknown(set, memory, within.database ? AST_DATABASE : AST_CATALOG, within, pos, err);
 
-static void declare_options(arena *memory, const ast_statement *create, catalog_table *table) {
-    weir_property *properties = arena_copy(memory, create->properties, create->property_count * sizeof *properties);
-    for (uint32_t i = 0; i < create->property_count; i++) {
-        properties[i].key = arena_strdup(memory, properties[i].key);
-        properties[i].value = arena_strdup(memory, properties[i].value);
-    }
-    table->properties = properties;
-    table->property_count = create->property_count;
-}
-
-weir_status catalog_create(catalog *c, const ast_statement *create, weir_error *err) {
-    const char *name;
-    WEIR_TRY(table_name(&create->table, &name, err));
-    catalog_table *table = arena_alloc(&c->memory, 1, sizeof *table);
-    *table = (catalog_table){.name = arena_strdup(&c->memory, name), .pos = create->table.pos};
-    WEIR_TRY(declare_columns(&c->memory, create, table, err));
-    declare_options(&c->memory, create, table);
-
-    void **slot = names_put(&c->memory, create->temporary ? &c->temporary_tables : &c->tables, table->name);
-    if (*slot && !create->lenient)
-        return sql_reject(err, table->pos, "Choose another name, drop the table first, or write IF NOT EXISTS.",
-                          "table '%s' already exists", name);
-    if (!*slot) *slot = table;
-    return WEIR_OK;
-}
-
-static void offer_tables(suggestion *s, const name_table *tables) {
-    for (uint32_t i = 0; i < tables->capacity; i++)
-        if (tables->slots[i].value) suggest_offer(s, tables->slots[i].name);
-}
-
-weir_status catalog_find(const catalog *c, const ast_path *path, const catalog_table **out, weir_error *err) {
-    const char *name;
-    WEIR_TRY(table_name(path, &name, err));
-    *out = names_get(&c->temporary_tables, name);
-    if (!*out) *out = names_get(&c->tables, name);
-    if (*out) return WEIR_OK;
-    suggestion nearest = {.wanted = name};
-    offer_tables(&nearest, &c->temporary_tables);
-    offer_tables(&nearest, &c->tables);
-    (void)sql_reject(err, path->pos, "Declare it first, with CREATE TABLE.", "unknown table '%s'", name);
+    suggestion nearest = {.wanted = full.name ? full.name : full.database ? full.database : full.catalog};
+    listed_name *names;
+    uint32_t count;
+    WEIR_TRY(catalogs_list(set, memory, within, &names, &count, err));
+    for (uint32_t i = 0; i < count; i++) suggest_offer(&nearest, names[i].name);
+    const char *place = within.catalog ? full_name_text(memory, within) : "";
+    bool is_usual = !*place || !strcmp(place, CATALOG_NAME) || !strcmp(place, CATALOG_NAME "." DATABASE_NAME);
+    (void)sql_reject(err, pos, hints[kind], "unknown %s '%s'%s%s", object_kind_name(kind), nearest.wanted,
+                     is_usual ? "" : " in ", is_usual ? "" : place);
     return sql_suggest(err, &nearest);
 }
 
-weir_status catalog_drop(catalog *c, const ast_statement *drop, weir_error *err) {
-    const char *name;
-    WEIR_TRY(table_name(&drop->table, &name, err));
-    if (!drop->temporary && names_get(&c->temporary_tables, name))
-        return sql_reject(err, drop->table.pos, "Write DROP TEMPORARY TABLE.", "table '%s' is temporary", name);
-    name_table *tables = drop->temporary ? &c->temporary_tables : &c->tables;
-    if (names_get(tables, name)) {
-        *names_put(&c->memory, tables, name) = NULL;
-        return WEIR_OK;
-    }
-    if (drop->lenient) return WEIR_OK;
-    const catalog_table *other;
-    WEIR_TRY(catalog_find(c, &drop->table, &other, err));
-    return sql_reject(err, drop->table.pos, "Write DROP TABLE.", "table '%s' is not temporary", name);
-}
-
-void catalog_free(catalog *c) {
-    arena_release(&c->memory);
-    *c = (catalog){0};
+weir_status catalogs_find(catalog_set *set, arena *memory, ast_object kind, full_name full, weir_sql_pos pos,
+                          const catalog_object **out, weir_error *err) {
+    *out = catalogs_get_temporary(set, memory, full);
+    if (!*out) WEIR_TRY(catalogs_get(set, memory, full, pos, out, err));
+    if (*out) return (*out)->damage ? reject_damaged(*out, pos, err) : WEIR_OK;
+    weir_status status = catalogs_reject_unknown(set, memory, kind, full, pos, err);
+    return status == WEIR_OK ? WEIR_INVALID : status;
 }

@@ -87,6 +87,16 @@ bool parser_accept(parser *p, const char *phrase) {
     return true;
 }
 
+const char *parser_accept_any(parser *p, const char *const *phrases) {
+    while (*phrases && !parser_accept(p, *phrases)) phrases++;
+    return *phrases;
+}
+
+ast_text parser_text_since(const parser *p, token first) {
+    size_t size = p->failed ? 0 : p->after_previous.offset - first.offset;
+    return (ast_text){.text = arena_copy(p->memory, p->lexer.script.data + first.offset, size), .pos = first.pos};
+}
+
 void parser_expect(parser *p, const char *phrase) {
     if (parser_accept(p, phrase)) return;
     bool is_symbol = strlen(phrase) == 1;
@@ -95,7 +105,8 @@ void parser_expect(parser *p, const char *phrase) {
 
 weir_sql_pos parser_span(const parser *p, weir_sql_pos start) {
     weir_sql_pos last = p->previous_pos;
-    if (last.line == start.line && last.column >= start.column) start.length = last.column + last.length - start.column;
+    if (!p->lexer.anchor && last.line == start.line && last.column >= start.column)
+        start.length = last.column + last.length - start.column;
     return start;
 }
 
@@ -119,7 +130,8 @@ void parser_fail_expected(parser *p, const char *what, const char *keywords) {
         if (strcasecmp(word, nearest.wanted) != 0) suggest_offer(&nearest, word);
 
     weir_sql_pos pos = p->current.pos;
-    if (p->current.kind == TOKEN_END) pos = (weir_sql_pos){p->after_previous.line, p->after_previous.column, 1};
+    if (p->current.kind == TOKEN_END && !p->lexer.anchor)
+        pos = (weir_sql_pos){p->after_previous.line, p->after_previous.column, 1};
     const char *hint = arena_format(p->memory, "Write %s here, or look for a missing comma, quote or bracket.", what);
     parser_fail(p, pos, hint, "expected %s, found %s", what, describe_current(p));
     sql_suggest(p->err, &nearest);
@@ -194,4 +206,29 @@ token parse_string(parser *p, const char *what) {
     token string = p->current;
     parser_advance(p);
     return string;
+}
+
+int32_t parse_bounded(parser *p, const char *what, int32_t min, int32_t max) {
+    int64_t value;
+    if (p->current.kind != TOKEN_NUMBER) {
+        parser_fail_expected(p, arena_format(p->memory, "a %s", what), NULL);
+        return min;
+    }
+    if (!weir_parse_int(p->current.text, &value) || value < min || value > max) {
+        parser_fail(p, p->current.pos, arena_format(p->memory, "Write a whole number from %d to %d.", min, max),
+                    "this type cannot have a %s of %.40s", what, p->current.text);
+        return min;
+    }
+    parser_advance(p);
+    return (int32_t)value;
+}
+
+bool parser_is_plain_name(const char *name) {
+    arena memory = {0};
+    lexer l = lexer_start(weir_bytes_of(name), 1);
+    token t;
+    bool plain = lexer_next(&l, &memory, &t, &(weir_error){0}) == WEIR_OK && t.kind == TOKEN_WORD &&
+                 t.size == strlen(name) && !is_reserved(&t);
+    arena_release(&memory);
+    return plain;
 }

@@ -53,15 +53,54 @@ ast_names parse_name_list(parser *p); /* (a, b) */
 ast_path parse_path(parser *p, const char *what);
 token parse_string(parser *p, const char *what);
 
+/* Takes the one of the words that stands here, if any. The list ends with NULL. */
+const char *parser_accept_any(parser *p, const char *const *phrases);
+/* The script from that token to the end of the last one read. */
+ast_text parser_text_since(const parser *p, token first);
+/* A whole number. what is a noun: "length". */
+int32_t parse_bounded(parser *p, const char *what, int32_t min, int32_t max);
+
 weir_type parse_type(parser *p);
 ast_expr *parse_expr(parser *p);
 ast_expr *parse_primary(parser *p);
 ast_exprs parse_expr_list(parser *p); /* a, b */
+/* Adds such a list to parent, and returns that. */
+ast_expr *parse_args(parser *p, ast_expr *parent);
+/* Stops before IN, LIKE and the comparisons. */
+ast_expr *parse_sum(parser *p);
+bool parser_at_call(const parser *p);
+ast_expr *parse_call(parser *p);
+/* These read what stands within the parentheses. */
+void parse_json_exists(parser *p, ast_expr *call);
+void parse_json_value(parser *p, ast_expr *call);
+void parse_json_query(parser *p, ast_expr *call);
+void parse_json_string(parser *p, ast_expr *call);
+void parse_json_array(parser *p, ast_expr *call);
+void parse_json_object(parser *p, ast_expr *call);
+ast_expr *parse_interval(parser *p);
+/* Adds a keyword to a call, as text. */
+void parser_add_word(parser *p, ast_expr *call, const char *word);
 ast_expr *parser_node(parser *p, ast_expr_kind kind, weir_sql_pos pos, const char *text);
 /* Returns parent. */
 ast_expr *parser_add_arg(parser *p, ast_expr *parent, ast_expr *arg);
 bool parser_at_query(const parser *p);
 ast_query *parse_query(parser *p);
-void parse_create_table(parser *p, ast_statement *statement);
+/* An OPTIONS hint, if one stands here. */
+ast_options parse_hints(parser *p);
+ast_options parse_options(parser *p, bool with_values);
+const char *parse_comment(parser *p); /* NULL if there is none */
+/* A column, key or watermark. */
+void parse_table_element(parser *p, ast_definition *definition, bool placed);
+/* After the table's name. */
+void parse_table_definition(parser *p, ast_statement *statement);
+/* Each of these follows its keyword. */
+void parse_create(parser *p, ast_statement *statement);
+void parse_drop(parser *p, ast_statement *statement);
+void parse_alter(parser *p, ast_statement *statement);
+void parse_use(parser *p, ast_statement *statement);
+void parse_show(parser *p, ast_statement *statement);
+void parse_describe(parser *p, ast_statement *statement);
+/* The name of statement->object. */
+void parse_object_name(parser *p, ast_statement *statement);
 
 #endif

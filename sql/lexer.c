@@ -46,11 +46,13 @@ static void advance(lexer *l, size_t characters) {
 
 static void begin_token(scan *s) {
     *s->out = (token){.text = "", .pos = {s->l->line, s->l->column, 1}, .offset = s->l->offset};
+    if (s->l->anchor) s->out->pos = *s->l->anchor;
 }
 
 static void end_token(scan *s, token_kind kind) {
     s->out->kind = kind;
-    if (s->l->line == s->out->pos.line) s->out->pos.length = WEIR_MAX(s->l->column - s->out->pos.column, 1);
+    if (!s->l->anchor && s->l->line == s->out->pos.line)
+        s->out->pos.length = WEIR_MAX(s->l->column - s->out->pos.column, 1);
 }
 
 static void end_verbatim_token(scan *s, token_kind kind) {
@@ -74,11 +76,8 @@ static weir_status skip_blanks(scan *s) {
             while (current(l) != CHARACTER_END && current(l) != '\n' && current(l) != '\r') advance(l, 1);
             continue;
         }
-        if (!looking_at(l, "/*")) return WEIR_OK;
+        if (!looking_at(l, "/*") || looking_at(l, "/*+")) return WEIR_OK;
         s->out->pos.length = 2;
-        if (looking_at(l, "/*+"))
-            return sql_reject(s->err, s->out->pos, "Remove the hint. Table options go in the WITH clause.",
-                              "a query hint is not supported");
         for (advance(l, 2); !looking_at(l, "*/"); advance(l, 1))
             if (current(l) == CHARACTER_END)
                 return sql_reject(s->err, s->out->pos, "End it with */.", "this comment is never closed");
@@ -211,9 +210,14 @@ static weir_status read_number(scan *s) {
 
 static weir_status read_symbol(scan *s) {
     static const char *const pairs[] = {"<>", "<=", ">=", "!=", "||", "=>"};
-    size_t size = current(s->l) > 0 && current(s->l) < 0x80 && strchr("(),;.*+-/%=<>[]", current(s->l));
+    size_t size = current(s->l) > 0 && current(s->l) < 0x80 && strchr("(),;:.*+-/%=<>[]", current(s->l));
     for (size_t i = 0; i < WEIR_COUNT(pairs); i++)
         if (looking_at(s->l, pairs[i])) size = 2;
+    const char *bracket = s->l->in_hint ? "*/" : "/*+";
+    if (looking_at(s->l, bracket)) {
+        size = strlen(bracket);
+        s->l->in_hint = !s->l->in_hint;
+    }
     if (!size) return reject_character(s);
     advance(s->l, size);
     end_verbatim_token(s, TOKEN_SYMBOL);

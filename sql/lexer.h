@@ -26,6 +26,8 @@ typedef struct {
     weir_bytes script;
     size_t offset;
     uint32_t line, column;
+    bool in_hint;
+    const weir_sql_pos *anchor; /* if given, the place of every token */
 } lexer;
 
 lexer lexer_start(weir_bytes script, uint32_t first_line);

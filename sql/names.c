@@ -30,3 +30,15 @@ void **names_put(arena *memory, name_table *table, const char *name) {
     }
     return &slot->value;
 }
+
+static int by_text(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+uint32_t names_sort(const char **names, uint32_t count) {
+    if (count) qsort(names, count, sizeof *names, by_text);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (!kept || strcmp(names[kept - 1], names[i]) != 0) names[kept++] = names[i];
+    return kept;
+}

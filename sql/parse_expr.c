@@ -2,21 +2,16 @@
 #include "sql/grammar.h"
 
 #include "sql/bounds.h"
+#include "sql/expr/coercion.h"
 
 typedef ast_expr *rule(parser *p);
 
 static const char subquery_hint[] = "A subquery may stand only in FROM.";
 
 static const missing_feature missing_operators[] = {
-    {"SIMILAR", "SIMILAR TO", "Use LIKE."},
-    {"NOT SIMILAR", "SIMILAR TO", "Use LIKE."},
     {"IN ( SELECT", "IN with a subquery", subquery_hint},
     {"NOT IN ( SELECT", "IN with a subquery", subquery_hint},
-    {"IS JSON", NULL, "Remove the test."},
-    {"IS NOT JSON", "IS JSON", "Remove the test."},
-    {"OVERLAPS (", "OVERLAPS", "Compare the bounds with < and >."},
     {"OVER", "a window function (OVER)", "Compute it in the target database."},
-    {"[", "indexing an ARRAY or MAP", "Use columns of types that are not nested."},
     {"=>", "a named argument", "Give the arguments in order."},
     {0},
 };
@@ -34,6 +29,12 @@ ast_expr *parser_add_arg(parser *p, ast_expr *parent, ast_expr *arg) {
         parser_fail(p, parent->pos, "Group the operands with parentheses, or compute a part in a subquery.",
                     "the expression is more than %d operators deep", SQL_MAX_HEIGHT);
     return parent;
+}
+
+void parser_add_word(parser *p, ast_expr *call, const char *word) {
+    ast_expr *e = parser_node(p, AST_LITERAL, call->pos, word);
+    e->type = TYPE_OF(WEIR_CHAR);
+    parser_add_arg(p, call, e);
 }
 
 /* Takes the operator at hand, if it is this one, and makes its node with the first operand. */
@@ -84,7 +85,7 @@ static ast_expr *parse_product(parser *p) {
     return parse_chain(p, symbols, parse_signed);
 }
 
-static ast_expr *parse_sum(parser *p) {
+ast_expr *parse_sum(parser *p) {
     static const char *const symbols[] = {"+", "-", NULL};
     return parse_chain(p, symbols, parse_product);
 }
@@ -101,8 +102,7 @@ static ast_expr *parse_between(parser *p, ast_expr *e) {
 
 static ast_expr *parse_in(parser *p, ast_expr *e) {
     parser_expect(p, "(");
-    ast_exprs items = parse_expr_list(p);
-    for (uint32_t i = 0; i < items.count; i++) parser_add_arg(p, e, items.items[i]);
+    parse_args(p, e);
     parser_expect(p, ")");
     return e;
 }
@@ -112,11 +112,16 @@ static ast_expr *parse_like(parser *p, ast_expr *e) {
     return parser_accept(p, "ESCAPE") ? parser_add_arg(p, e, parse_sum(p)) : e;
 }
 
+static ast_expr *parse_overlaps(parser *p, ast_expr *e) {
+    return parser_add_arg(p, e, parse_sum(p));
+}
+
 static ast_expr *parse_predicate(parser *p) {
     ast_expr *left = parse_sum(p);
     for (;;) {
         parser_refuse(p, missing_operators);
-        bool negated = parser_at(p, "NOT BETWEEN") || parser_at(p, "NOT IN") || parser_at(p, "NOT LIKE");
+        bool negated = parser_at(p, "NOT BETWEEN") || parser_at(p, "NOT IN") || parser_at(p, "NOT LIKE") ||
+                       parser_at(p, "NOT SIMILAR TO");
         if (negated) parser_advance(p);
         if (parser_at(p, "BETWEEN"))
             left = parse_between(p, accept_operator(p, "BETWEEN", AST_BETWEEN, "BETWEEN", left));
@@ -124,6 +129,10 @@ static ast_expr *parse_predicate(parser *p) {
             left = parse_in(p, accept_operator(p, "IN", AST_IN, "IN", left));
         else if (parser_at(p, "LIKE"))
             left = parse_like(p, accept_operator(p, "LIKE", AST_CALL, "LIKE", left));
+        else if (parser_at(p, "SIMILAR TO"))
+            left = parse_like(p, accept_operator(p, "SIMILAR TO", AST_CALL, "SIMILAR TO", left));
+        else if (parser_at(p, "OVERLAPS ("))
+            left = parse_overlaps(p, accept_operator(p, "OVERLAPS", AST_OVERLAPS, "OVERLAPS", left));
         else
             return left;
         if (negated) left = negate(p, left);
@@ -144,7 +153,14 @@ static ast_expr *parse_test(parser *p, ast_expr *left) {
     }
     ast_expr *e = accept_operator(p, "DISTINCT FROM", AST_CALL, "IS DISTINCT FROM", left);
     if (e) return parser_add_arg(p, e, parse_predicate(p));
-    parser_fail_expected(p, "NULL, TRUE, FALSE, UNKNOWN or DISTINCT FROM", "NULL TRUE FALSE UNKNOWN DISTINCT");
+    if ((e = accept_operator(p, "JSON", AST_CALL, "IS JSON", left))) {
+        static const char *const kinds[] = {"VALUE", "SCALAR", "ARRAY", "OBJECT", NULL};
+        const char *kind = parser_accept_any(p, kinds);
+        parser_add_word(p, e, kind ? kind : kinds[0]);
+        return e;
+    }
+    parser_fail_expected(p, "NULL, TRUE, FALSE, UNKNOWN, DISTINCT FROM or JSON",
+                         "NULL TRUE FALSE UNKNOWN DISTINCT JSON");
     return left;
 }
 
@@ -183,4 +199,10 @@ ast_exprs parse_expr_list(parser *p) {
         *ARENA_PUSH(p->memory, list.items, list.count) = item;
     } while (parser_accept(p, ","));
     return list;
+}
+
+ast_expr *parse_args(parser *p, ast_expr *parent) {
+    do parser_add_arg(p, parent, parse_expr(p));
+    while (parser_accept(p, ","));
+    return parent;
 }

@@ -1,26 +1,16 @@
-/* The operands of expressions: literals, names, calls, CAST, CASE and parentheses. */
+/* The operands of expressions: literals, names, constructors, CAST, CASE and parentheses. */
 #include "sql/grammar.h"
 
 #include "sql/expr/coercion.h"
-#include "sql/expr/function.h"
-#include "sql/reject.h"
 
 static const char subquery_hint[] = "A subquery may stand only in FROM.";
-static const char flat_hint[] = "Use columns of types that are not nested.";
-static const char clock_hint[] = "Write a literal, or give the target's column a default.";
 
 static const missing_feature missing_operands[] = {
     {"( SELECT", "a subquery as a value", subquery_hint},
     {"EXISTS", NULL, subquery_hint},
-    {"ARRAY", "the type ARRAY", flat_hint},
-    {"MAP [", "the type MAP", flat_hint},
-    {"ROW", "the type ROW", flat_hint},
-    {"INTERVAL", NULL, "Compare with a DATE or TIMESTAMP literal instead."},
-    {"CURRENT_DATE", NULL, clock_hint},
-    {"CURRENT_TIME", NULL, clock_hint},
-    {"CURRENT_TIMESTAMP", NULL, clock_hint},
-    {"LOCALTIME", NULL, clock_hint},
-    {"LOCALTIMESTAMP", NULL, clock_hint},
+    {"( WITH", "a subquery as a value", subquery_hint},
+    {"ARRAY (", "a subquery as a value", "Write the elements in square brackets: ARRAY[1, 2]."},
+    {"MULTISET [", "the type MULTISET", "Use an ARRAY."},
     {0},
 };
 
@@ -43,10 +33,28 @@ static ast_expr *take_literal(parser *p, ast_expr_kind kind, weir_type_id type, 
     return e;
 }
 
+/* Strings that follow one another are one. */
+static ast_expr *take_string(parser *p) {
+    ast_expr *e = take_literal(p, AST_LITERAL, WEIR_CHAR, p->current.pos);
+    if (p->current.kind != TOKEN_STRING) return e;
+    weir_buffer whole = {0};
+    weir_buffer_append(&whole, e->text, e->text_size);
+    for (; p->current.kind == TOKEN_STRING; parser_advance(p)) {
+        if (!p->lexer.anchor && p->current.pos.line == p->previous_pos.line)
+            parser_fail(p, p->current.pos, "Put a comma or || between them. A quote within a string is written twice.",
+                        "two strings follow one another on a line");
+        weir_buffer_append(&whole, p->current.text, p->current.size);
+    }
+    e->text = arena_copy(p->memory, whole.data, whole.size);
+    e->text_size = whole.size;
+    weir_buffer_free(&whole);
+    return e;
+}
+
 static ast_expr *accept_literal(parser *p) {
     weir_sql_pos start = p->current.pos;
     if (p->current.kind == TOKEN_NUMBER) return take_literal(p, AST_NUMBER, WEIR_NULL, start);
-    if (p->current.kind == TOKEN_STRING) return take_literal(p, AST_LITERAL, WEIR_CHAR, start);
+    if (p->current.kind == TOKEN_STRING) return take_string(p);
     if (p->current.kind == TOKEN_BINARY) return take_literal(p, AST_LITERAL, WEIR_BINARY, start);
     for (size_t i = 0; i < WEIR_COUNT(keyword_literals); i++) {
         if (!parser_at(p, keyword_literals[i].words)) continue;
@@ -74,10 +82,7 @@ static ast_expr *parse_cast(parser *p, ast_expr_kind kind) {
 /* `CASE x WHEN 1, 2` becomes `CASE WHEN x IN (1, 2)`. */
 static ast_expr *parse_when(parser *p, ast_expr *operand) {
     if (!operand) return parse_expr(p);
-    ast_expr *test = parser_add_arg(p, parser_node(p, AST_IN, p->current.pos, "CASE"), operand);
-    ast_exprs values = parse_expr_list(p);
-    for (uint32_t i = 0; i < values.count; i++) parser_add_arg(p, test, values.items[i]);
-    return test;
+    return parse_args(p, parser_add_arg(p, parser_node(p, AST_IN, p->current.pos, "CASE"), operand));
 }
 
 static ast_expr *parse_case(parser *p) {
@@ -95,59 +100,28 @@ static ast_expr *parse_case(parser *p) {
     return e;
 }
 
-/* The rows that a script calls by name, as opposed to operators. */
-static bool is_callable(const function *f) {
-    size_t length = strlen(f->name);
-    return strncmp(f->usage, f->name, length) == 0 && f->usage[length] == '(';
-}
-
-/* Refused before its arguments are read, since many functions have a syntax of their own. */
-static void refuse_function(parser *p) {
-    suggestion nearest = {.wanted = p->current.text};
-    weir_buffer hint = {0};
-    weir_buffer_append_text(&hint, "The functions are CAST, TRY_CAST, NULLIF");
-    suggest_offer(&nearest, "TRY_CAST");
-    suggest_offer(&nearest, "NULLIF");
-    for (uint32_t i = 0; function_at(i); i++) {
-        if (!is_callable(function_at(i))) continue;
-        weir_buffer_printf(&hint, ", %s", function_at(i)->name);
-        suggest_offer(&nearest, function_at(i)->name);
-    }
-    const char *guess = nearest.best && nearest.distance <= 2 ? nearest.best : NULL;
-    parser_fail(p, p->current.pos,
-                arena_format(p->memory, "%s%s%s%s.", guess ? "Did you mean '" : "", guess ? guess : "",
-                             guess ? "'? " : "", weir_buffer_text(&hint)),
-                "function '%s' is not supported", p->current.text);
-    weir_buffer_free(&hint);
-}
-
-static ast_expr *parse_call(parser *p) {
-    const function *f = function_find(p->current.text);
-    bool is_nullif = parser_at(p, "NULLIF");
-    if (!is_nullif && !(f && is_callable(f))) refuse_function(p);
-    ast_expr *e = parser_node(p, is_nullif ? AST_NULLIF : AST_CALL, p->current.pos, p->current.text);
-    parser_advance(p);
-    parser_expect(p, "(");
-    ast_exprs args = parser_at(p, ")") ? (ast_exprs){0} : parse_expr_list(p);
-    for (uint32_t i = 0; i < args.count; i++) parser_add_arg(p, e, args.items[i]);
-    parser_expect(p, ")");
-    return e;
-}
-
-static bool at_call(const parser *p) {
-    if (!parser_at_name(p) && !parser_at(p, "LEFT") && !parser_at(p, "RIGHT")) return false;
-    token next = parser_peek(p);
-    return next.kind == TOKEN_SYMBOL && *next.text == '(';
-}
-
 static ast_expr *parse_parenthesized(parser *p) {
-    ast_expr *e = parse_expr(p);
-    if (parser_at(p, ",")) parser_fail(p, p->current.pos, flat_hint, "the type ROW is not supported");
+    ast_expr *row = parser_node(p, AST_CALL, p->previous_pos, "ROW"), *first = parse_expr(p);
+    if (parser_accept(p, ",")) first = parse_args(p, parser_add_arg(p, row, first));
     parser_expect(p, ")");
+    return first;
+}
+
+static ast_expr *parse_constructor(parser *p, const char *name, const char *closing) {
+    ast_expr *e = parser_node(p, AST_CALL, p->current.pos, name);
+    parser_advance(p);
+    parser_advance(p);
+    if (parser_at(p, closing))
+        parser_fail(p, e->pos, "Give it a value, or write NULL with a CAST to the type.", "%s needs at least one value",
+                    name);
+    parse_args(p, e);
+    parser_expect(p, closing);
     return e;
 }
 
-ast_expr *parse_primary(parser *p) {
+static ast_expr *parse_operand(parser *p) {
+    static const char *const clocks[] = {"CURRENT_TIMESTAMP", "CURRENT_DATE", "CURRENT_TIME",
+                                         "LOCALTIMESTAMP",    "LOCALTIME",    NULL};
     ast_expr *e = accept_literal(p);
     if (e) return e;
     parser_refuse(p, missing_operands);
@@ -155,11 +129,38 @@ ast_expr *parse_primary(parser *p) {
     if (parser_at(p, "CASE")) return parse_case(p);
     if (parser_at(p, "CAST")) return parse_cast(p, AST_CAST);
     if (parser_at(p, "TRY_CAST (")) return parse_cast(p, AST_TRY_CAST);
-    if (at_call(p)) return parse_call(p);
+    if (parser_at(p, "INTERVAL")) return parse_interval(p);
+    if (parser_at(p, "ARRAY [")) return parse_constructor(p, "ARRAY", "]");
+    if (parser_at(p, "MAP [")) return parse_constructor(p, "MAP", "]");
+    if (parser_at(p, "ROW (")) return parse_constructor(p, "ROW", ")");
+    const char *clock = parser_accept_any(p, clocks);
+    if (clock) {
+        e = parser_node(p, AST_CALL, p->previous_pos, clock);
+        parser_accept(p, "( )");
+        return e;
+    }
+    if (parser_at_call(p)) return parse_call(p);
     e = parser_node(p, AST_COLUMN, p->current.pos, "");
     e->path = parse_path(p, "an expression");
     e->pos = e->path.pos;
     if (parser_at(p, "("))
         parser_fail(p, e->pos, "Use the built-in functions.", "a function from a catalog is not supported");
     return e;
+}
+
+ast_expr *parse_primary(parser *p) {
+    for (ast_expr *e = parse_operand(p);;) {
+        if (parser_accept(p, "[")) {
+            e = parser_add_arg(p, parser_node(p, AST_CALL, p->previous_pos, "[]"), e);
+            parser_add_arg(p, e, parse_expr(p));
+            parser_expect(p, "]");
+        } else if (!parser_at(p, ". *") && parser_accept(p, ".")) {
+            if (p->current.kind != TOKEN_WORD && p->current.kind != TOKEN_QUOTED)
+                parser_fail_expected(p, "a field name", NULL);
+            e = parser_add_arg(p, parser_node(p, AST_FIELD, p->current.pos, p->current.text), e);
+            parser_advance(p);
+        } else {
+            return e;
+        }
+    }
 }

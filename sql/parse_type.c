@@ -1,7 +1,11 @@
 /* Type names, in all of Flink's spellings. */
 #include "sql/grammar.h"
 
+#include <strings.h>
+
+#include "sql/bounds.h"
 #include "sql/expr/coercion.h"
+#include "sql/names.h"
 
 /* Longer spellings come before those that they start with. */
 static const struct {
@@ -39,17 +43,11 @@ static const struct {
     {"TIMESTAMP_LTZ", WEIR_TIMESTAMP_LTZ, 6, true},
 };
 
-static const char flat_hint[] = "Use a type that is not nested, such as STRING.";
-
 static const missing_feature missing_types[] = {
-    {"ARRAY", "the type ARRAY", flat_hint},
-    {"MAP", "the type MAP", flat_hint},
-    {"ROW", "the type ROW", flat_hint},
-    {"MULTISET", "the type MULTISET", flat_hint},
+    {"MULTISET", "the type MULTISET", "Use MAP<type, INT>, with the count of each value."},
     {"RAW", "the type RAW", "Use BYTES."},
     {"INTERVAL", "the type INTERVAL", "Use a number."},
     {"WITH TIME ZONE", NULL, "Use TIMESTAMP_LTZ for an instant."},
-    {"CHARACTER SET", NULL, "Remove it: text is always Unicode."},
     {"UNSIGNED", NULL, "Use the next wider type: BIGINT for INT UNSIGNED, DECIMAL(20, 0) for BIGINT UNSIGNED."},
     {"DATETIME", "the type DATETIME", "Use TIMESTAMP."},
     {"TEXT", "the type TEXT", "Use STRING."},
@@ -57,21 +55,6 @@ static const missing_feature missing_types[] = {
     {"BLOB", "the type BLOB", "Use BYTES."},
     {0},
 };
-
-static int32_t parse_bounded(parser *p, const char *what, int32_t min, int32_t max) {
-    int64_t value;
-    if (p->current.kind != TOKEN_NUMBER) {
-        parser_fail_expected(p, arena_format(p->memory, "a %s", what), NULL);
-        return min;
-    }
-    if (!weir_parse_int(p->current.text, &value) || value < min || value > max) {
-        parser_fail(p, p->current.pos, arena_format(p->memory, "Write a whole number from %d to %d.", min, max),
-                    "this type cannot have a %s of %.40s", what, p->current.text);
-        return min;
-    }
-    parser_advance(p);
-    return (int32_t)value;
-}
 
 static void parse_precision(parser *p, weir_type *type) {
     if (weir_type_has_length(*type)) {
@@ -88,12 +71,19 @@ static void parse_precision(parser *p, weir_type *type) {
 static void fail_unknown_type(parser *p) {
     weir_buffer names = {0};
     for (size_t i = 0; i < WEIR_COUNT(spellings); i++) weir_buffer_printf(&names, "%s ", spellings[i].words);
+    weir_buffer_append_text(&names, "ARRAY MAP ROW");
     parser_fail_expected(p, "a type", weir_buffer_text(&names));
     weir_buffer_free(&names);
 }
 
-weir_type parse_type(parser *p) {
-    parser_refuse(p, missing_types);
+/* Flink spells this out in the views that it stores. */
+static void parse_character_set(parser *p) {
+    if (strncasecmp(p->current.text, "UTF", 3) != 0)
+        parser_fail(p, p->previous_pos, "Remove it: text is always Unicode.", "CHARACTER SET is not supported");
+    parser_advance(p);
+}
+
+static weir_type parse_scalar(parser *p) {
     size_t i = 0;
     while (i < WEIR_COUNT(spellings) && !parser_accept(p, spellings[i].words)) i++;
     if (i == WEIR_COUNT(spellings)) {
@@ -107,8 +97,60 @@ weir_type parse_type(parser *p) {
     if (parser_accept(p, "(")) parse_precision(p, &type);
     if (type.id == WEIR_TIMESTAMP && parser_accept(p, "WITH LOCAL TIME ZONE")) type.id = WEIR_TIMESTAMP_LTZ;
     if (type.id == WEIR_TIME || type.id == WEIR_TIMESTAMP) parser_accept(p, "WITHOUT TIME ZONE");
+    if (weir_type_is_text(type) && parser_accept(p, "CHARACTER SET")) parse_character_set(p);
+    return type;
+}
+
+static weir_type parse_row(parser *p, const char *closing) {
+    weir_field *fields = NULL;
+    uint32_t count = 0;
+    name_table seen = {0};
+    do {
+        ast_name name = parse_name(p, "a field name");
+        if (names_get(&seen, name.text))
+            parser_fail(p, name.pos, "Give each field a name of its own.", "the ROW has two fields called '%s'",
+                        name.text);
+        *names_put(p->memory, &seen, name.text) = p;
+        weir_field field = {.name = name.text, .type = parse_type(p)};
+        if (p->current.kind == TOKEN_STRING) parser_advance(p); /* a description */
+        *ARENA_PUSH(p->memory, fields, count) = field;
+        parser_limit(p, count, SQL_MAX_COLUMNS, "fields");
+    } while (parser_accept(p, ","));
+    parser_expect(p, closing);
+    return (weir_type){.id = WEIR_ROW, .children = fields, .child_count = count};
+}
+
+static weir_type parse_base(parser *p) {
+    if (parser_accept(p, "ROW (")) return parse_row(p, ")");
+    bool is_row = parser_at(p, "ROW"), is_map = parser_at(p, "MAP");
+    if (!is_row && !is_map && !parser_at(p, "ARRAY")) return parse_scalar(p);
+    parser_advance(p);
+    parser_expect(p, "<");
+    if (is_row) return parse_row(p, ">");
+    weir_type first = parse_type(p);
+    if (is_map) parser_expect(p, ",");
+    weir_type type = is_map ? type_map_of(p->memory, first, parse_type(p)) : type_array_of(p->memory, first);
+    parser_expect(p, ">");
+    return type;
+}
+
+static weir_type parse_nullability(parser *p, weir_type type, weir_sql_pos start) {
     type.not_null = parser_accept(p, "NOT NULL");
     if (!type.not_null) parser_accept(p, "NULL");
+    if (!p->failed && weir_type_is_nested(type) && !type_is_sound(type))
+        parser_fail(p, start, "Split the value into several columns.",
+                    "the type is nested more than %d levels deep, or has more than %d parts", WEIR_MAX_TYPE_DEPTH,
+                    TYPE_MAX_PARTS);
+    return type;
+}
+
+weir_type parse_type(parser *p) {
+    weir_sql_pos start = p->current.pos;
+    parser_enter(p);
     parser_refuse(p, missing_types);
+    weir_type type = parse_nullability(p, parse_base(p), start);
+    while (parser_accept(p, "ARRAY")) type = parse_nullability(p, type_array_of(p->memory, type), start);
+    parser_refuse(p, missing_types);
+    parser_leave(p);
     return type;
 }

@@ -1,11 +1,10 @@
 /* Statements. */
 #include "sql/grammar.h"
 
-static const char view_hint[] = "Write the view's query as a subquery in FROM.";
-static const char catalog_hint[] = "Declare tables with CREATE TABLE; they last as long as the script.";
 static const char function_hint[] = "Use the built-in functions.";
 static const char set_hint[] = "Write the INSERTs one after another: each becomes a job.";
-static const char statements_hint[] = "The statements are CREATE TABLE, DROP TABLE, SET, RESET, INSERT and SELECT.";
+static const char statements_hint[] =
+    "The statements are INSERT, SELECT, CREATE, DROP, ALTER, USE, SHOW, DESCRIBE, EXPLAIN, SET, RESET and STOP JOB.";
 
 static const missing_feature missing_statements[] = {
     {"EXECUTE STATEMENT", "STATEMENT SET", set_hint},
@@ -13,20 +12,12 @@ static const missing_feature missing_statements[] = {
     {"STATEMENT SET", NULL, set_hint},
     {"EXECUTE PLAN", NULL, statements_hint},
     {"COMPILE", "COMPILE PLAN", statements_hint},
-    {"CREATE OR", "CREATE OR REPLACE", "Write DROP TABLE IF EXISTS, and then CREATE TABLE."},
+    {"CREATE OR", "CREATE OR REPLACE", "Write DROP ... IF EXISTS, and then CREATE."},
     {"REPLACE", "REPLACE TABLE", "Use INSERT OVERWRITE."},
-    {"ALTER", NULL, "Drop the table, and declare it anew."},
-    {"USE", NULL, catalog_hint},
-    {"ADD JAR", NULL, "Remove the statement: connectors are built in."},
-    {"REMOVE JAR", NULL, "Remove the statement: connectors are built in."},
+    {"USE MODULES", NULL, function_hint},
     {"LOAD", "LOAD MODULE", function_hint},
     {"UNLOAD", "UNLOAD MODULE", function_hint},
     {"UPSERT", "UPSERT INTO", "Use INSERT INTO: a table with a primary key is written by key."},
-    {"STOP", "STOP JOB", "Use the command `weir cancel`."},
-    {"SHOW", NULL, statements_hint},
-    {"DESCRIBE", NULL, statements_hint},
-    {"DESC", "DESCRIBE", statements_hint},
-    {"EXPLAIN", NULL, statements_hint},
     {"ANALYZE", NULL, statements_hint},
     {"CALL", NULL, statements_hint},
     {"UPDATE", NULL, statements_hint},
@@ -36,44 +27,18 @@ static const missing_feature missing_statements[] = {
     {0},
 };
 
-/* What CREATE and DROP can act on, other than tables. The name is the object's. */
-static const missing_feature missing_objects[] = {
-    {"VIEW", "VIEW", view_hint},
-    {"CATALOG", "CATALOG", catalog_hint},
-    {"DATABASE", "DATABASE", catalog_hint},
-    {"FUNCTION", "FUNCTION", function_hint},
-    {"SYSTEM FUNCTION", "FUNCTION", function_hint},
-    {"MATERIALIZED", "MATERIALIZED TABLE", "Declare the table, and fill it with INSERT INTO."},
-    {"EXTERNAL", "EXTERNAL TABLE", "Use CREATE TABLE with a connector."},
-    {"MODEL", "MODEL", statements_hint},
-    {0},
-};
-
 static const missing_feature missing_in_insert[] = {
     {"PARTITION", "INSERT ... PARTITION", "Select the partition's values as columns."},
     {0},
 };
-
-/* [TEMPORARY] TABLE, after CREATE or DROP. */
-static void parse_object(parser *p, ast_statement *statement, const char *verb) {
-    statement->temporary = parser_accept(p, "TEMPORARY");
-    for (const missing_feature *f = missing_objects; f->opening; f++)
-        if (parser_at(p, f->opening)) parser_fail(p, p->current.pos, f->hint, "%s %s is not supported", verb, f->name);
-    parser_expect(p, "TABLE");
-}
-
-static void parse_drop_table(parser *p, ast_statement *statement) {
-    statement->kind = AST_DROP_TABLE;
-    statement->lenient = parser_accept(p, "IF EXISTS");
-    statement->table = parse_path(p, "a table name");
-}
 
 /* The key of SET or RESET, which is the current token. Quotes are optional. */
 static weir_property *parse_setting_key(parser *p, ast_statement *statement) {
     token key = parser_bare_text(p, "=;", false);
     parser_advance(p);
     if (!key.size) return NULL;
-    weir_property *property = ARENA_PUSH(p->memory, statement->properties, statement->property_count);
+    ast_options *options = &statement->definition.options;
+    weir_property *property = ARENA_PUSH(p->memory, options->items, options->count);
     *property = (weir_property){.key = (char *)key.text, .key_pos = key.pos};
     return property;
 }
@@ -82,7 +47,8 @@ static void parse_set(parser *p, ast_statement *statement) {
     statement->kind = AST_SET;
     weir_property *property = parse_setting_key(p, statement);
     if (!property) {
-        parser_fail(p, statement->pos, "Write SET 'key' = 'value'.", "SET without a key is not supported");
+        statement->kind = AST_SHOW;
+        statement->showing = AST_SHOW_SETTINGS;
         return;
     }
     if (!parser_at(p, "=")) parser_fail_expected(p, "'='", NULL);
@@ -98,33 +64,78 @@ static void parse_insert(parser *p, ast_statement *statement) {
     if (!statement->overwrite && !parser_accept(p, "INTO"))
         parser_fail_expected(p, "INTO or OVERWRITE", "INTO OVERWRITE");
     parser_accept(p, "TABLE");
-    statement->table = parse_path(p, "a table name");
+    statement->object = AST_TABLE;
+    parse_object_name(p, statement);
+    statement->hints = parse_hints(p);
     parser_refuse(p, missing_in_insert);
     parser inside = *p;
-    if (parser_accept(&inside, "(") && !parser_at_query(&inside)) statement->target_columns = parse_name_list(p);
+    if (parser_accept(&inside, "(") && !parser_at_query(&inside)) statement->names = parse_name_list(p);
     statement->query = parse_query(p);
 }
 
-static void parse_body(parser *p, ast_statement *statement) {
-    parser_refuse(p, missing_statements);
-    if (parser_accept(p, "CREATE")) {
-        parse_object(p, statement, "CREATE");
-        parse_create_table(p, statement);
-    } else if (parser_accept(p, "DROP")) {
-        parse_object(p, statement, "DROP");
-        parse_drop_table(p, statement);
-    } else if (parser_at(p, "SET")) {
-        parse_set(p, statement);
-    } else if (parser_at(p, "RESET")) {
-        statement->kind = AST_RESET;
-        parse_setting_key(p, statement);
-    } else if (parser_accept(p, "INSERT") || parser_accept(p, "EXECUTE INSERT")) {
+static bool accept_job(parser *p, ast_statement *statement) {
+    if (parser_accept(p, "INSERT") || parser_accept(p, "EXECUTE INSERT")) {
         parse_insert(p, statement);
     } else if (parser_accept(p, "EXECUTE") || parser_at_query(p)) {
         statement->kind = AST_QUERY;
         statement->query = parse_query(p);
     } else {
-        parser_fail_expected(p, "a statement", "CREATE DROP SET RESET INSERT SELECT VALUES");
+        return false;
+    }
+    return true;
+}
+
+/* The plan is the same whichever details are asked for. */
+static void parse_explain(parser *p, ast_statement *statement) {
+    static const char *const details[] = {"PLAN FOR",    "CHANGELOG_MODE",      "ESTIMATED_COST",
+                                          "PLAN_ADVICE", "JSON_EXECUTION_PLAN", NULL};
+    statement->explains = true;
+    while (parser_accept_any(p, details)) parser_accept(p, ",");
+    parser_refuse(p, missing_statements);
+    if (!accept_job(p, statement)) parser_fail_expected(p, "INSERT or a query", "INSERT SELECT VALUES");
+}
+
+static void parse_jar(parser *p, ast_statement *statement) {
+    statement->kind = AST_JAR;
+    parse_string(p, "the jar's path in single quotes");
+}
+
+static void parse_stop(parser *p, ast_statement *statement) {
+    static const missing_feature missing[] = {
+        {"WITH DRAIN", NULL, "Remove it: nothing in a job waits for event time."},
+        {0},
+    };
+    statement->kind = AST_STOP_JOB;
+    token id = parse_string(p, "the job's id in single quotes");
+    statement->job = (ast_name){id.text, id.pos};
+    statement->with_savepoint = parser_accept(p, "WITH SAVEPOINT");
+    parser_refuse(p, missing);
+}
+
+static const struct {
+    const char *opening;
+    void (*parse)(parser *p, ast_statement *statement);
+} statements[] = {
+    {"CREATE", parse_create}, {"DROP", parse_drop},         {"ALTER", parse_alter},   {"USE", parse_use},
+    {"SHOW", parse_show},     {"DESCRIBE", parse_describe}, {"DESC", parse_describe}, {"EXPLAIN", parse_explain},
+    {"ADD JAR", parse_jar},   {"REMOVE JAR", parse_jar},    {"STOP JOB", parse_stop},
+};
+
+static void parse_body(parser *p, ast_statement *statement) {
+    parser_refuse(p, missing_statements);
+    for (size_t i = 0; i < WEIR_COUNT(statements); i++) {
+        if (!parser_accept(p, statements[i].opening)) continue;
+        statements[i].parse(p, statement);
+        return;
+    }
+    if (parser_at(p, "SET")) {
+        parse_set(p, statement);
+    } else if (parser_at(p, "RESET")) {
+        statement->kind = AST_RESET;
+        parse_setting_key(p, statement);
+    } else if (!accept_job(p, statement)) {
+        parser_fail_expected(p, "a statement",
+                             "CREATE DROP ALTER USE SHOW DESCRIBE EXPLAIN SET RESET INSERT SELECT VALUES");
     }
 }
 
@@ -141,4 +152,35 @@ weir_status parse_statement(lexer *l, arena *memory, ast_statement **out, weir_e
     }
     *l = p.lexer;
     return p.failed ? WEIR_INVALID : WEIR_OK;
+}
+
+static parser start_on(const ast_text *text, arena *memory, weir_error *err) {
+    parser p = {.lexer = lexer_start(weir_bytes_of(text->text), text->pos.line), .memory = memory, .err = err};
+    p.lexer.column = text->pos.column;
+    p.lexer.anchor = text->is_foreign ? &text->pos : NULL;
+    parser_advance(&p);
+    return p;
+}
+
+static weir_status finish(parser *p) {
+    if (p->current.kind != TOKEN_END) parser_fail_expected(p, "nothing more", NULL);
+    return p->failed ? WEIR_INVALID : WEIR_OK;
+}
+
+weir_status parse_expr_text(ast_text text, arena *memory, ast_expr **out, weir_error *err) {
+    parser p = start_on(&text, memory, err);
+    *out = parse_expr(&p);
+    return finish(&p);
+}
+
+weir_status parse_query_text(ast_text text, arena *memory, ast_query **out, weir_error *err) {
+    parser p = start_on(&text, memory, err);
+    *out = parse_query(&p);
+    return finish(&p);
+}
+
+weir_status parse_type_text(ast_text text, arena *memory, weir_type *out, weir_error *err) {
+    parser p = start_on(&text, memory, err);
+    *out = parse_type(&p);
+    return finish(&p);
 }

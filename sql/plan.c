@@ -5,6 +5,7 @@
 
 /* Selecting key columns twice multiplies the keys. Forgetting one costs only efficiency. */
 #define MAX_UNIQUE_KEYS 16
+#define COLUMN_WEIGHT 10
 #define NO_COLUMN UINT32_MAX
 
 plan_node *plan_new(arena *memory, plan_kind kind, const plan_node *input) {
@@ -16,9 +17,40 @@ plan_node *plan_new(arena *memory, plan_kind kind, const plan_node *input) {
                             .bounded = input->bounded,
                             .updating = input->updating,
                             .unique_keys = input->unique_keys,
-                            .unique_key_count = input->unique_key_count};
+                            .unique_key_count = input->unique_key_count,
+                            .size_below = plan_size(input),
+                            .depth = input->depth + 1};
+    node->source_count = input ? input->source_count : kind == PLAN_SCAN || kind == PLAN_VALUES;
     node->kind = kind;
     return node;
+}
+
+plan_node *plan_project(arena *memory, const plan_node *input, uint32_t extra) {
+    plan_node *calc = plan_new(memory, PLAN_CALC, input);
+    weir_field *fields = arena_alloc(memory, input->schema.count + extra, sizeof *fields);
+    calc->schema.fields = fields;
+    calc->columns = arena_alloc(memory, input->schema.count + extra, sizeof *calc->columns);
+    for (uint32_t i = 0; i < input->schema.count; i++) {
+        fields[i] = (weir_field){.name = input->schema.fields[i].name, .type = input->schema.fields[i].type};
+        calc->columns[i].value = expr_column(memory, i, fields[i].type);
+    }
+    return calc;
+}
+
+void plan_add_branch(arena *memory, plan_node *node, const plan_node *branch) {
+    node->bounded = branch->bounded && (node->bounded || !node->branch_count);
+    node->updating |= branch->updating;
+    node->size_below += plan_size(branch);
+    node->source_count += branch->source_count;
+    node->depth = WEIR_MAX(node->depth, branch->depth + 1);
+    *ARENA_PUSH(memory, node->branches, node->branch_count) = branch;
+}
+
+uint64_t plan_size(const plan_node *node) {
+    uint64_t size = node->size_below + (uint64_t)node->schema.count * (COLUMN_WEIGHT + node->row_count);
+    for (uint32_t i = 0; node->kind == PLAN_CALC && i < node->schema.count; i++)
+        size += node->columns[i].value->node_count;
+    return size + (node->filter ? node->filter->node_count : 0);
 }
 
 /* The input column that an output column stands for, one value to one value. */
@@ -78,14 +110,22 @@ bool *plan_find_metadata(arena *memory, const plan_node *node) {
     bool *found = arena_alloc(memory, node->schema.count, sizeof *found);
     if (node->kind == PLAN_SCAN)
         for (uint32_t i = 0; i < node->schema.count; i++) found[i] = node->schema.fields[i].metadata;
+    for (uint32_t k = 0; k < node->branch_count; k++) {
+        const bool *of_branch = plan_find_metadata(memory, node->branches[k]);
+        for (uint32_t i = 0; i < node->schema.count; i++) found[i] |= of_branch[i];
+    }
     if (!node->input) return found;
     bool *below = plan_find_metadata(memory, node->input);
-    if (node->kind != PLAN_CALC) return below;
     uint32_t width = node->input->schema.count;
+    if (node->kind != PLAN_CALC) {
+        for (uint32_t i = 0; i < node->schema.count; i++) found[i] = below[WEIR_MIN(i, width - 1)];
+        return found;
+    }
     bool *used = arena_alloc(memory, width, sizeof *used);
     for (uint32_t i = 0; i < node->schema.count; i++) {
         memset(used, 0, width * sizeof *used);
         expr_mark_columns(node->columns[i].value, used);
+        found[i] = node->columns[i].value->is_volatile;
         for (uint32_t k = 0; k < width; k++) found[i] |= used[k] && below[k];
     }
     return found;

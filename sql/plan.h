@@ -3,11 +3,13 @@
 #ifndef SQL_PLAN_H
 #define SQL_PLAN_H
 
+#include "sql/catalog_object.h"
 #include "sql/expr/program.h"
 #include "weir/connector.h"
 
 /* A table whose connector has checked its options. */
 typedef struct table_use {
+    full_name name;
     const weir_connector *connector;
     weir_table table; /* binder_free frees its options */
     const char *operator_id;
@@ -24,10 +26,13 @@ typedef enum {
     PLAN_CALC,        /* filters and projects */
     PLAN_MATERIALIZE, /* turns changes into upserts by the sink's key */
     PLAN_LIMIT,
+    PLAN_UNION,  /* its branches are CALCs with its schema */
+    PLAN_UNNEST, /* as GRAPH_UNNEST */
     PLAN_SINK,
     PLAN_RESULT,
 } plan_kind;
 
+/* A table, view or WITH name that is read twice is one node with two consumers. */
 typedef struct plan_node {
     plan_kind kind;
     weir_schema schema;
@@ -49,17 +54,30 @@ typedef struct plan_node {
     program_column *columns; /* CALC */
 
     uint64_t limit;
+    bool keeps_empty; /* UNNEST */
+    const struct plan_node **branches;
+    uint32_t branch_count;
+
+    /* Of all that lies below it, with a shared node counted for each consumer. */
+    uint64_t size_below, source_count;
+    uint32_t depth;
 } plan_node;
 
 /* A node that passes on its input's columns and properties until the caller changes them. input may be NULL. */
 plan_node *plan_new(arena *memory, plan_kind kind, const plan_node *input);
+/* A CALC that passes on its input's columns, with room for `extra` more. */
+plan_node *plan_project(arena *memory, const plan_node *input, uint32_t extra);
+void plan_add_branch(arena *memory, plan_node *node, const plan_node *branch);
+/* As SQL_MAX_PLAN_SIZE counts it. */
+uint64_t plan_size(const plan_node *node);
 /* Works out a CALC's unique keys from its input's and its columns. */
 void plan_derive_keys(arena *memory, plan_node *calc);
 /* Whether some unique key lies within these columns or, with `exactly`, consists of them. */
 bool plan_has_key_in(const plan_node *node, weir_key columns, bool exactly);
 /* Whether a CALC may leave out a row. */
 bool plan_drops_rows(const plan_node *calc);
-/* For each column, whether it derives from metadata, and so may differ between a row and its retraction. */
+/* For each column, whether it derives from metadata or the clock, and so may differ between a row and its retraction.
+ */
 bool *plan_find_metadata(arena *memory, const plan_node *node);
 
 #endif

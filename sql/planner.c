@@ -5,8 +5,9 @@
 #include "common/batch_codec.h"
 #include "common/dead_letters.h"
 #include "common/options.h"
-#include "sql/catalog.h"
+#include "common/schema.h"
 #include "sql/expr/coercion.h"
+#include "sql/names.h"
 #include "sql/pushdown.h"
 
 #define DROPPED UINT32_MAX
@@ -14,8 +15,9 @@
 typedef struct {
     graph g;
     arena scratch;
-    uint32_t calc_count, limit_count;
-    bool refuses_rows; /* any step may drop a row into the dead-letter file */
+    uint32_t counts[GRAPH_NODE_KINDS]; /* for the ids */
+    name_table scans;                  /* by operator id, of scan_readers */
+    bool refuses_rows;                 /* any step may drop a row into the dead-letter file */
 } planner;
 
 /* What a node's consumer asks of it. */
@@ -34,7 +36,17 @@ typedef struct {
     const uint32_t *positions; /* of each of the plan node's columns in the graph node's schema, or DROPPED */
 } stream;
 
+/* A table is read once, however many branches of the query want it. */
+typedef struct {
+    uint32_t count;
+    stream built;
+} scan_readers;
+
 static stream build(planner *p, const plan_node *node, demand wanted);
+
+static const char *next_id(planner *p, graph_node_kind kind, const char *name) {
+    return arena_format(&p->scratch, "%s:%u", name, ++p->counts[kind]);
+}
 
 static graph_node *add_node(planner *p, graph_node_kind kind, const char *id, uint32_t parallelism,
                             weir_schema schema) {
@@ -109,14 +121,27 @@ static void attach_table(planner *p, graph_node *node, const table_use *use) {
     table->name = arena_strdup(&p->g.memory, table->name);
     table->schema = schema_copy(&p->g.memory, table->schema);
     table->primary_key = table->rows_key = place_key(p, table->primary_key, NULL);
+    table->partition_key = place_key(p, table->partition_key, NULL);
     table->options = options_copy(&table->options);
     table->rows = node->schema;
     table->projection = place_key(p, table->projection, NULL);
     table->plan.data = arena_copy(&p->g.memory, table->plan.data, table->plan.size);
 }
 
+static void count_readers(planner *p, const plan_node *node) {
+    if (node->input) count_readers(p, node->input);
+    for (uint32_t i = 0; i < node->branch_count; i++) count_readers(p, node->branches[i]);
+    if (node->kind != PLAN_SCAN) return;
+    void **readers = names_put(&p->scratch, &p->scans, node->use->operator_id);
+    if (!*readers) *readers = arena_alloc(&p->scratch, 1, sizeof(scan_readers));
+    ((scan_readers *)*readers)->count++;
+}
+
 static stream build_scan(planner *p, const plan_node *scan, demand wanted) {
     const table_use *use = scan->use;
+    scan_readers *readers = names_get(&p->scans, use->operator_id);
+    if (readers->built.positions) return readers->built;
+    if (readers->count > 1) wanted = demand_on(p, scan, true, true);
     if (!use->source_traits.projects) wanted.columns = demand_on(p, scan, true, false).columns;
     selection out = select_columns(p, scan, use->table.schema, wanted.columns);
     graph_node *node = add_node(p, GRAPH_SOURCE, use->operator_id, use->parallelism, out.schema);
@@ -128,7 +153,7 @@ static stream build_scan(planner *p, const plan_node *scan, demand wanted) {
     if (wanted.top_calc) node->table.filter = pushdown_filter(&p->g.memory, wanted.top_calc, out.positions, &whole);
     node->table.limit = whole && !p->refuses_rows ? wanted.limit : 0;
     node->table.repeatable = wanted.repeatable;
-    return (stream){p->g.node_count - 1, out.positions};
+    return readers->built = (stream){p->g.node_count - 1, out.positions};
 }
 
 static weir_bytes keep_bytes(planner *p, weir_buffer *bytes) {
@@ -161,7 +186,8 @@ static weir_bytes encode_values(planner *p, const plan_node *values, const selec
 
 static stream build_values(planner *p, const plan_node *values, demand wanted) {
     selection out = select_columns(p, values, values->schema, wanted.columns);
-    graph_node *node = add_node(p, GRAPH_VALUES, "values", 1, out.schema);
+    const char *id = next_id(p, GRAPH_VALUES, "values");
+    graph_node *node = add_node(p, GRAPH_VALUES, p->counts[GRAPH_VALUES] == 1 ? "values" : id, 1, out.schema);
     node->table = (weir_table){.name = "VALUES",
                                .schema = node->schema,
                                .rows = node->schema,
@@ -209,8 +235,7 @@ static stream build_calc(planner *p, const plan_node *calc, demand wanted) {
     weir_buffer encoded = {0};
     program_encode(&work, input.positions, &encoded);
 
-    const char *id = calc->use ? arena_format(&p->scratch, "calc:sink:%s", work.table)
-                               : arena_format(&p->scratch, "calc:%u", ++p->calc_count);
+    const char *id = calc->use ? arena_format(&p->scratch, "calc:sink:%s", work.table) : next_id(p, GRAPH_CALC, "calc");
     graph_node *node = add_node(p, GRAPH_CALC, id, from.parallelism, out.schema);
     node->program = keep_bytes(p, &encoded);
     connect_input(p, node, input, GRAPH_FORWARD, ordering_key(p, calc->input, input));
@@ -235,13 +260,39 @@ static stream build_materialize(planner *p, const plan_node *materialize) {
 
 static stream build_limit(planner *p, const plan_node *limit, demand wanted) {
     stream input = build(p, limit->input, (demand){.columns = wanted.columns, .limit = WEIR_MAX(limit->limit, 1)});
-    const char *id = arena_format(&p->scratch, "limit:%u", ++p->limit_count);
-    graph_node *node = add_node(p, GRAPH_LIMIT, id, 1, p->g.nodes[input.node].schema);
+    graph_node *node = add_node(p, GRAPH_LIMIT, next_id(p, GRAPH_LIMIT, "limit"), 1, p->g.nodes[input.node].schema);
     weir_buffer encoded = {0};
     pack_uint(&encoded, limit->limit);
     node->program = keep_bytes(p, &encoded);
     connect_input(p, node, input, GRAPH_FORWARD, (weir_key){0});
     return (stream){p->g.node_count - 1, input.positions};
+}
+
+static stream build_union(planner *p, const plan_node *all, demand wanted) {
+    selection out = select_columns(p, all, all->schema, wanted.columns);
+    stream *inputs = arena_alloc(&p->scratch, all->branch_count, sizeof *inputs);
+    for (uint32_t i = 0; i < all->branch_count; i++)
+        inputs[i] = build(p, all->branches[i], (demand){.columns = wanted.columns, .before = true});
+    graph_node *node = add_node(p, GRAPH_UNION, next_id(p, GRAPH_UNION, "union"), 0, out.schema);
+    for (uint32_t i = 0; i < all->branch_count; i++) connect_input(p, node, inputs[i], GRAPH_STRAIGHT, (weir_key){0});
+    return (stream){p->g.node_count - 1, out.positions};
+}
+
+static stream build_unnest(planner *p, const plan_node *unnest, demand wanted) {
+    uint32_t passed = unnest->input->schema.count - 1;
+    demand needed = demand_on(p, unnest->input, true, true);
+    memcpy(needed.columns, wanted.columns, passed * sizeof *needed.columns);
+    stream input = build(p, unnest->input, needed);
+    for (uint32_t i = 0; i < unnest->schema.count; i++)
+        wanted.columns[i] = i >= passed || input.positions[i] != DROPPED;
+    selection out = select_columns(p, unnest, unnest->schema, wanted.columns);
+    graph_node *node =
+        add_node(p, GRAPH_UNNEST, next_id(p, GRAPH_UNNEST, "unnest"), p->g.nodes[input.node].parallelism, out.schema);
+    weir_buffer encoded = {0};
+    pack_uint(&encoded, unnest->keeps_empty);
+    node->program = keep_bytes(p, &encoded);
+    connect_input(p, node, input, GRAPH_FORWARD, ordering_key(p, unnest->input, input));
+    return (stream){p->g.node_count - 1, out.positions};
 }
 
 static stream build_sink(planner *p, const plan_node *sink) {
@@ -276,6 +327,8 @@ static stream build(planner *p, const plan_node *node, demand wanted) {
     case PLAN_CALC: return build_calc(p, node, wanted);
     case PLAN_MATERIALIZE: return build_materialize(p, node);
     case PLAN_LIMIT: return build_limit(p, node, wanted);
+    case PLAN_UNION: return build_union(p, node, wanted);
+    case PLAN_UNNEST: return build_unnest(p, node, wanted);
     case PLAN_SINK: return build_sink(p, node);
     default: return build_result(p, node);
     }
@@ -285,7 +338,7 @@ static const char *job_name(arena *memory, const plan_node *root, const weir_opt
     const char *given = weir_option_text(settings, "pipeline.name");
     if (given) return arena_strdup(memory, given);
     if (root->kind == PLAN_RESULT) return "collect";
-    return arena_format(memory, "insert-into_" CATALOG_NAME "." DATABASE_NAME ".%s", root->use->table.name);
+    return arena_format(memory, "insert-into_%s", full_name_text(memory, root->use->name));
 }
 
 graph planner_build(const plan_node *root, const weir_options *settings) {
@@ -294,6 +347,7 @@ graph planner_build(const plan_node *root, const weir_options *settings) {
     int64_t parallelism = weir_option_int(settings, "table.exec.resource.default-parallelism");
     p.g.parallelism = (uint32_t)(parallelism > 0 ? parallelism : weir_option_int(settings, "parallelism.default"));
     p.g.name = job_name(&p.g.memory, root, settings);
+    count_readers(&p, root);
     build(&p, root, (demand){0});
     arena_release(&p.scratch);
     return p.g;

@@ -3,43 +3,92 @@
 
 #include "sql/reject.h"
 
-/* Stands in the table for a name that two columns of a subquery share. */
-static weir_field ambiguous;
+/* Stands in a table of columns for a name that two of them share. Other values point to the column's index. */
+static uint32_t ambiguous;
 
-scope scope_of(binder *b, weir_schema schema, const char *table, bool in_catalog) {
-    scope s = {.schema = schema, .table = table, .in_catalog = in_catalog};
-    for (uint32_t i = 0; i < schema.count; i++) {
-        void **slot = names_put(b->memory, &s.columns, schema.fields[i].name);
-        *slot = *slot ? &ambiguous : (void *)&schema.fields[i];
-    }
-    return s;
+static void add_name(binder *b, name_table *columns, const char *name, uint32_t *index) {
+    void **slot = names_put(b->memory, columns, name);
+    *slot = *slot ? &ambiguous : index;
 }
 
-weir_status scope_check_qualifier(binder *b, const scope *s, ast_names qualifier, weir_sql_pos pos) {
-    const char *expected[] = {s->table, s->in_catalog ? DATABASE_NAME : NULL, s->in_catalog ? CATALOG_NAME : NULL};
-    for (uint32_t i = 0; i < qualifier.count; i++) {
-        const char *written = qualifier.items[qualifier.count - 1 - i].text;
-        if (i < WEIR_COUNT(expected) && expected[i] && strcmp(written, expected[i]) == 0) continue;
-        const char *hint = s->table ? arena_format(b->memory, "The table here is called '%s'.", s->table)
-                                    : "Use the column's name alone.";
-        return sql_reject(b->err, pos, hint, "unknown %s '%s'",
-                          i == 0   ? "table"
-                          : i == 1 ? "database"
-                                   : "catalog",
-                          written);
+void scope_add(binder *b, scope *s, weir_schema columns, full_name name) {
+    relation *r = ARENA_PUSH(b->memory, s->relations, s->relation_count);
+    *r = (relation){.name = name, .first = s->count, .count = columns.count};
+    uint32_t *indexes = arena_alloc(b->memory, columns.count, sizeof *indexes);
+    for (uint32_t i = 0; i < columns.count; i++) {
+        indexes[i] = s->count;
+        *ARENA_PUSH(b->memory, s->fields, s->count) = columns.fields[i];
+        add_name(b, &s->columns, columns.fields[i].name, &indexes[i]);
+        add_name(b, &r->columns, columns.fields[i].name, &indexes[i]);
     }
+}
+
+static bool is_called(const relation *r, const ast_name *parts, uint32_t count) {
+    const char *names[] = {r->name.name, r->name.database, r->name.catalog};
+    for (uint32_t i = 0; i < count; i++)
+        if (!names[i] || strcmp(names[i], parts[count - 1 - i].text) != 0) return false;
+    return true;
+}
+
+/* The relation that the first parts name, at most *count of them. */
+static const relation *find_relation(const scope *s, const ast_name *parts, uint32_t *count) {
+    for (*count = WEIR_MIN(*count, 3); *count; --*count)
+        for (uint32_t i = 0; i < s->relation_count; i++)
+            if (is_called(&s->relations[i], parts, *count)) return &s->relations[i];
+    return NULL;
+}
+
+static weir_status reject_qualifier(binder *b, const scope *s, const ast_path *path, uint32_t count) {
+    const char *table = s->relation_count ? s->relations->name.name : NULL;
+    const char *hint =
+        table ? arena_format(b->memory, "The table here is called '%s'.", table) : "Use the column's name alone.";
+    return sql_reject(b->err, path->pos, hint, "unknown table '%s'",
+                      names_joined(b->memory, (ast_names){path->parts.items, count}, ".", false));
+}
+
+/* The first qualifier_count parts may name a table. */
+static weir_status find_value(binder *b, const scope *s, const ast_path *path, uint32_t qualifier_count,
+                              const expr **out) {
+    const ast_name *parts = path->parts.items;
+    uint32_t at = WEIR_MIN(qualifier_count, path->parts.count - 1);
+    const relation *r = find_relation(s, parts, &at);
+    const uint32_t *index = r ? names_get(&r->columns, parts[at].text) : NULL;
+    if (!index && r && !names_get(&s->columns, parts->text))
+        return reject_unknown_column((weir_schema){s->fields + r->first, r->count}, r->name.name, parts[at], b->err);
+    if (!index) index = names_get(&s->columns, parts[at = 0].text);
+    if (!index && qualifier_count) return reject_qualifier(b, s, path, qualifier_count);
+    if (!index)
+        return reject_unknown_column((weir_schema){s->fields, s->count},
+                                     s->relation_count == 1 ? s->relations->name.name : NULL, *parts, b->err);
+    if (index == &ambiguous)
+        return sql_reject(b->err, parts[at].pos,
+                          s->relation_count > 1 ? "Put its table's name before it."
+                                                : "Give the subquery's columns different aliases.",
+                          "column '%s' is ambiguous", parts[at].text);
+    *out = expr_column(b->memory, *index, s->fields[*index].type);
+    while (++at < path->parts.count) WEIR_TRY(bind_field(b, *out, parts[at], out));
     return WEIR_OK;
 }
 
 weir_status scope_find(binder *b, const scope *s, const ast_path *path, const expr **out) {
-    ast_names qualifier = {path->parts.items, path->parts.count - 1};
-    ast_name name = path->parts.items[qualifier.count];
-    WEIR_TRY(scope_check_qualifier(b, s, qualifier, path->pos));
-    const weir_field *field = names_get(&s->columns, name.text);
-    if (!field) return reject_unknown_column(s->schema, s->table, name, b->err);
-    if (field == &ambiguous)
-        return sql_reject(b->err, name.pos, "Give the subquery's columns different aliases.",
-                          "column '%s' is ambiguous", name.text);
-    *out = expr_column(b->memory, (uint32_t)(field - s->schema.fields), field->type);
+    return find_value(b, s, path, path->parts.count - 1, out);
+}
+
+weir_status scope_expand(binder *b, const scope *s, const ast_path *path, const expr ***values, weir_schema *names) {
+    uint32_t count = path->parts.count;
+    const relation *r = find_relation(s, path->parts.items, &count);
+    const expr *row = NULL;
+    if (count < path->parts.count) WEIR_TRY(find_value(b, s, path, path->parts.count, &row));
+    if (row && row->type.id != WEIR_ROW)
+        return sql_reject(b->err, path->pos, "Remove the star.", "this is %s, which has no fields",
+                          weir_type_name(row->type).text);
+    uint32_t first = r ? r->first : 0;
+    *names = row ? (weir_schema){row->type.children, row->type.child_count}
+                 : (weir_schema){s->fields + first, r ? r->count : s->count};
+    *values = arena_alloc(b->memory, names->count, sizeof **values);
+    for (uint32_t i = 0; i < names->count; i++) {
+        (*values)[i] = expr_column(b->memory, first + i, names->fields[i].type);
+        if (row) WEIR_TRY(bind_field(b, row, (ast_name){names->fields[i].name, path->pos}, &(*values)[i]));
+    }
     return WEIR_OK;
 }

@@ -12,9 +12,12 @@
 script scripts_add(script_list *list, arena *memory, const char *file_name, weir_bytes text) {
     /* Editors do not count a byte-order mark as a column. */
     size_t skipped = text.size >= 3 && memcmp(text.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0, size = text.size - skipped;
-    script added = {.file_name = arena_strdup(memory, file_name),
+    const script *last = file_name ? NULL : &list->items[list->count - 1];
+    script added = {.file_name = file_name ? arena_strdup(memory, file_name) : last->file_name,
+                    .lines_before = file_name ? 0 : last->lines_before + list->line_count - last->first_line,
                     .text = {size ? arena_copy(memory, text.data + skipped, size) : (const void *)"", size},
-                    .first_line = ++list->line_count};
+                    .first_line = list->line_count + 1};
+    list->line_count++;
     for (size_t at = 0; at < size; at++) list->line_count += added.text.data[at] == '\n';
     *ARENA_PUSH(memory, list->items, list->count) = added;
     return added;
@@ -94,9 +97,10 @@ static void render_place(const script *in, const weir_error *err, weir_buffer *o
     uint32_t lines_before = err->pos.line - in->first_line;
     excerpt x = {0};
     build_excerpt(&x, in->text, lines_before, err->pos);
-    weir_buffer_printf(out, "%s:%u:%u: error: %s\n", in->file_name, lines_before + 1, err->pos.column, err->message);
+    weir_buffer_printf(out, "%s:%u:%u: error: %s\n", in->file_name, in->lines_before + lines_before + 1,
+                       err->pos.column, err->message);
     size_t margin = out->size;
-    weir_buffer_printf(out, "%5u", lines_before + 1);
+    weir_buffer_printf(out, "%5u", in->lines_before + lines_before + 1);
     int width = (int)(out->size - margin);
     weir_buffer_printf(out, " | %s\n%*s | %s\n", weir_buffer_text(&x.line), width, "", weir_buffer_text(&x.marks));
     weir_buffer_free(&x.line);

@@ -9,6 +9,7 @@ typedef struct {
     const char *file_name;
     weir_bytes text;
     uint32_t first_line;
+    uint32_t lines_before; /* in its file */
 } script;
 
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
     uint32_t count, line_count;
 } script_list;
 
-/* Copies name and text into memory. */
+/* Copies name and text into memory. Without a name, the text follows on the last in the same file. */
 script scripts_add(script_list *list, arena *memory, const char *file_name, weir_bytes text);
 void scripts_render_error(const script_list *list, const weir_error *err, weir_buffer *out);
 

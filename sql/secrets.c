@@ -205,12 +205,18 @@ bool secrets_cover(weir_bytes text, size_t offset) {
     return false;
 }
 
+void secrets_append_masked(weir_buffer *out, secret_search s) {
+    size_t copied = 0;
+    for (; secrets_next(&s, SIZE_MAX); copied = s.end) {
+        weir_buffer_append(out, s.text.data + copied, s.start - copied);
+        weir_buffer_append_text(out, SECRET_MASK);
+    }
+    weir_buffer_append(out, s.text.data + copied, s.text.size - copied);
+}
+
 static char *masked(const char *text) {
     weir_buffer out = {0};
-    size_t copied = 0;
-    for (secret_search s = {.text = weir_bytes_of(text), .urls_only = true}; secrets_next(&s, SIZE_MAX); copied = s.end)
-        weir_buffer_printf(&out, "%.*s" SECRET_MASK, (int)(s.start - copied), text + copied);
-    weir_buffer_append_text(&out, text + copied);
+    secrets_append_masked(&out, (secret_search){.text = weir_bytes_of(text), .urls_only = true});
     return weir_buffer_text(&out);
 }
 

@@ -21,6 +21,8 @@ bool secrets_next(secret_search *search, size_t limit);
 bool secrets_cover(weir_bytes text, size_t offset);
 /* Whether an option or variable of this name, even if misspelt, is likely to hold one. */
 bool secrets_name_one(const char *name);
+/* Appends the search's text with each secret masked. */
+void secrets_append_masked(weir_buffer *out, secret_search search);
 /* Masks the passwords within URLs in a message and its hint. */
 void secrets_mask_error(weir_error *err);
 

@@ -13,10 +13,20 @@ static size_t name_length(const char *text) {
     return text[2 + length] == '}' ? length : 0;
 }
 
+char *variables_escape(arena *memory, const char *text) {
+    weir_buffer out = {0};
+    for (const char *at = text; *at; at++) weir_buffer_printf(&out, "%s%c", strncmp(at, "${", 2) == 0 ? "$" : "", *at);
+    return arena_take(memory, &out);
+}
+
+bool variables_is_one(const char *value) {
+    return name_length(value) && strlen(value) == name_length(value) + strlen("${}");
+}
+
 static weir_status reject_unset(const weir_property *written, const char *name, weir_error *err) {
     static const char hint[] = "Set it in the client's environment, or write $${ for a literal ${.";
     /* In the midst of a password, what looks like a name is probably just more of the password. */
-    if (secrets_name_one(written->key) && strlen(written->value) != strlen(name) + strlen("${}"))
+    if (secrets_name_one(written->key) && !variables_is_one(written->value))
         return sql_reject(err, written->value_pos, hint, "the value of '%.200s' names a variable that is not set",
                           written->key);
     return sql_reject(err, written->value_pos, hint, "environment variable %.200s is not set", name);

@@ -84,8 +84,10 @@ static void send_to_peer(peer *p, const message *m) {
     connection_send(p->connection, m);
 }
 
-static uint32_t addressed_slot(const message *m) {
-    return m->type == MESSAGE_CREDIT ? m->channel : m->subtask;
+static uint32_t addressed_slot(const graph *g, const message *m) {
+    uint32_t slot = m->subtask;
+    if (m->type == MESSAGE_CREDIT) chains_channel_edge(g, &g->nodes[m->node], m->channel, &slot);
+    return slot;
 }
 
 /* NULL if the task runs elsewhere, or the message names none. */
@@ -95,13 +97,13 @@ static task *addressed_task(const deployment *d, const message *m) {
     const graph_node *node = &g->nodes[m->node];
     uint32_t head = m->node;
     if (message_is_between_tasks(m->type)) {
-        if (!node->input_count || m->subtask >= graph_node_parallelism(g, node)) return NULL;
-        if (m->channel >= graph_node_parallelism(g, &g->nodes[node->inputs[0].from])) return NULL;
-        if (m->type == MESSAGE_CREDIT) head = chains_head(g, node->inputs[0].from);
+        const graph_edge *edge = chains_channel_edge(g, node, m->channel, &(uint32_t){0});
+        if (!edge || m->subtask >= graph_node_parallelism(g, node)) return NULL;
+        if (m->type == MESSAGE_CREDIT) head = chains_head(g, edge->from);
     }
     if (m->type == MESSAGE_RESULT_CREDIT && node->kind != GRAPH_RESULT) return NULL;
     if (m->type == MESSAGE_RESULT_CREDIT) head = chains_head(g, m->node);
-    uint32_t index = chains_task_index(g, head, addressed_slot(m));
+    uint32_t index = chains_task_index(g, head, addressed_slot(g, m));
     return index == CHAINS_NO_TASK ? NULL : d->tasks[index];
 }
 
@@ -117,7 +119,7 @@ static void send_letter(post *item) {
         batch_to_parts(&l->rows, &header, parts);
     }
     if (message_is_between_tasks(m.type))
-        send_to_peer(&d->peers[d->peer_of_slot[addressed_slot(&m)]], &m);
+        send_to_peer(&d->peers[d->peer_of_slot[addressed_slot(&d->graph, &m)]], &m);
     else
         d->world->to_jobmanager(d->world->owner, &m);
     free(parts);

@@ -17,6 +17,7 @@ typedef struct {
     message_type type; /* ROWS or RESULT */
     graph_exchange exchange;
     uint32_t node, channel_count, turn;
+    uint32_t own_channel; /* among those of each consumer */
     size_t full_bytes;
     weir_batch *filling; /* by channel */
     uint32_t *credits;   /* by channel; the task adds to them */
@@ -31,8 +32,9 @@ static void init_channels(exchange *x, uint32_t channel_count, uint32_t producer
     x->turn = t->subtask % channel_count;
     x->full_bytes = WEIR_BATCH_BYTES * CONSUMERS_AT_FULL_SIZE / WEIR_MAX(channel_count, CONSUMERS_AT_FULL_SIZE);
     x->filling = weir_alloc(channel_count, sizeof *x->filling);
-    x->credits = t->credits[x->node] = weir_alloc(channel_count, sizeof *x->credits);
-    weir_schema schema = t->graph->nodes[x->op.node->inputs[0].from].schema;
+    x->credits = task_credits(t, x->op.node, x->op.edge);
+    x->own_channel = chains_channels_before(t->graph, x->op.node, x->op.edge) + t->subtask;
+    weir_schema schema = t->graph->nodes[x->op.edge->from].schema;
     weir_batch_init(&x->scratch, schema);
     for (uint32_t i = 0; i < channel_count; i++) {
         weir_batch_init(&x->filling[i], schema);
@@ -45,8 +47,8 @@ static weir_status exchange_open(task_operator *op, weir_bytes restored, weir_er
     exchange *x = (exchange *)op;
     const graph *g = op->task->graph;
     x->type = MESSAGE_ROWS;
-    x->exchange = chains_exchange(g, op->node);
-    init_channels(x, op->context.parallelism, graph_node_parallelism(g, &g->nodes[op->node->inputs[0].from]));
+    x->exchange = chains_exchange(g, op->node, op->edge);
+    init_channels(x, op->context.parallelism, graph_node_parallelism(g, &g->nodes[op->edge->from]));
     return WEIR_OK;
 }
 
@@ -59,7 +61,7 @@ static weir_status result_open(task_operator *op, weir_bytes restored, weir_erro
 
 static void send_on(exchange *x, uint32_t channel, message_type type, uint64_t number, weir_batch *rows) {
     task *t = x->op.task;
-    message m = {.type = type, .node = x->node, .subtask = channel, .channel = t->subtask, .number = number};
+    message m = {.type = type, .node = x->node, .subtask = channel, .channel = x->own_channel, .number = number};
     if (type == MESSAGE_BARRIER && t->caught_up) m.body = weir_bytes_of("!");
     task_send(t, m, rows);
 }
@@ -106,7 +108,7 @@ static void deal_by_key(exchange *x, const weir_batch *rows) {
     uint32_t count = weir_batch_rows(rows), ends[WEIR_MAX_PARALLELISM + 1] = {0};
     uint64_t *channel_of = scratch_array(&x->hashes, count, sizeof *channel_of);
     uint32_t *order = scratch_array(&x->order, count, sizeof *order);
-    weir_batch_hash(rows, x->op.node->inputs[0].key, channel_of);
+    weir_batch_hash(rows, x->op.edge->key, channel_of);
     for (uint32_t row = 0; row < count; row++) {
         channel_of[row] = chains_key_group_owner(chains_key_group(channel_of[row]), x->channel_count);
         ends[channel_of[row] + 1]++;
@@ -132,8 +134,8 @@ static void deal_in_turn(exchange *x, const weir_batch *rows) {
 static weir_status exchange_process(task_operator *op, const weir_batch *rows, weir_error *err) {
     exchange *x = (exchange *)op;
     if (x->type == MESSAGE_RESULT) rows = operator_without_repairs(rows, &x->scratch);
-    if (x->channel_count == 1)
-        weir_batch_gather(&x->filling[0], rows, NULL, weir_batch_rows(rows));
+    if (x->channel_count == 1 || x->exchange == GRAPH_STRAIGHT)
+        weir_batch_gather(&x->filling[x->turn], rows, NULL, weir_batch_rows(rows));
     else if (x->exchange == GRAPH_HASH)
         deal_by_key(x, rows);
     else
@@ -168,8 +170,6 @@ static void exchange_close(task_operator *op) {
     weir_batch_free(&x->scratch);
     weir_buffer_free(&x->hashes);
     weir_buffer_free(&x->order);
-    op->task->credits[x->node] = NULL;
-    free(x->credits);
     free(x->filling);
 }
 

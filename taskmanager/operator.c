@@ -3,33 +3,41 @@
 #include "common/chains.h"
 #include "taskmanager/task.h"
 
+/* Its gate has merged the inputs already. */
+static const operator_class union_operator = {.size_bytes = sizeof(task_operator), .process = operator_emit};
+
 static const operator_class *const classes[GRAPH_NODE_KINDS] = {
     [GRAPH_SOURCE] = &source_operator, [GRAPH_VALUES] = &source_operator,
     [GRAPH_CALC] = &calc_operator,     [GRAPH_MATERIALIZE] = &materialize_operator,
     [GRAPH_SINK] = &sink_operator,     [GRAPH_RESULT] = &result_operator,
-    [GRAPH_LIMIT] = &limit_operator,
+    [GRAPH_LIMIT] = &limit_operator,   [GRAPH_UNION] = &union_operator,
+    [GRAPH_UNNEST] = &unnest_operator,
 };
 
 static task_operator *operator_new(task *t, const graph_node *node, const operator_class *calls) {
     task_operator *op = weir_alloc(1, calls->size_bytes);
-    *op = (task_operator){.calls = calls, .task = t, .node = node, .context = task_context(t, node)};
+    *op = (task_operator){
+        .calls = calls, .task = t, .node = node, .edge = node->inputs, .context = task_context(t, node)};
     return op;
+}
+
+static weir_status open_output(task *t, const graph_node *node, const graph_edge *edge, weir_bytes restored,
+                               task_operator **out, weir_error *err) {
+    if (chains_exchange(t->graph, node, edge) == GRAPH_FORWARD) return chain_open(t, node, restored, out, err);
+    *out = operator_new(t, node, &exchange_operator);
+    (*out)->edge = edge;
+    return exchange_operator.open(*out, restored, err);
 }
 
 weir_status chain_open(task *t, const graph_node *head, weir_bytes restored, task_operator **out, weir_error *err) {
     const graph *g = t->graph;
     task_operator *op = *out = operator_new(t, head, classes[head->kind]);
-    WEIR_TRY(op->calls->open(op, restored, err));
-    for (const graph_node *node = head + 1; node < g->nodes + g->node_count; node++) {
-        if (!node->input_count || &g->nodes[node->inputs[0].from] != head) continue;
-        task_operator **output = WEIR_PUSH(op->outputs, op->output_count);
-        if (chains_exchange(g, node) == GRAPH_FORWARD) {
-            WEIR_TRY(chain_open(t, node, restored, output, err));
-        } else {
-            *output = operator_new(t, node, &exchange_operator);
-            WEIR_TRY(exchange_operator.open(*output, restored, err));
-        }
-    }
+    if (op->calls->open) WEIR_TRY(op->calls->open(op, restored, err));
+    for (const graph_node *node = head + 1; node < g->nodes + g->node_count; node++)
+        for (uint32_t i = 0; i < node->input_count; i++)
+            if (&g->nodes[node->inputs[i].from] == head)
+                WEIR_TRY(
+                    open_output(t, node, &node->inputs[i], restored, WEIR_PUSH(op->outputs, op->output_count), err));
     return WEIR_OK;
 }
 
@@ -71,8 +79,7 @@ weir_status operator_emit(task_operator *op, const weir_batch *rows, weir_error 
     bool by_table = op->node->input_count == 0;
     for (uint32_t i = 0; i < op->output_count; i++) {
         task_operator *output = op->outputs[i];
-        if (!by_table || output->node->inputs[0].output == rows->table)
-            WEIR_TRY(output->calls->process(output, rows, err));
+        if (!by_table || output->edge->output == rows->table) WEIR_TRY(output->calls->process(output, rows, err));
     }
     return WEIR_OK;
 }

@@ -7,7 +7,7 @@
 
 typedef struct task_operator task_operator;
 
-/* All but open and process are optional. A call reaches an operator before it reaches its outputs. */
+/* All but process are optional. A call reaches an operator before it reaches its outputs. */
 typedef struct {
     size_t size_bytes; /* of its struct, whose first member is the task_operator */
     /* restored: the state handles of this task. close is called whether or not open succeeds. */
@@ -26,13 +26,14 @@ struct task_operator {
     const operator_class *calls;
     struct task *task;
     const graph_node *node; /* for an exchange, the node that it sends to */
+    const graph_edge *edge; /* by which rows come, unless it is a source or a UNION */
     weir_context context;
     task_operator **outputs;
     uint32_t output_count;
 };
 
 extern const operator_class calc_operator, exchange_operator, limit_operator, materialize_operator, result_operator,
-    sink_operator, source_operator;
+    sink_operator, source_operator, unnest_operator;
 
 /* The chain below a head, opened. Close *out whether or not this succeeds. */
 weir_status chain_open(struct task *t, const graph_node *head, weir_bytes restored, task_operator **out,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 
+#include "common/chains.h"
 #include "common/worker.h"
 #include "taskmanager/source_operator.h"
 
@@ -37,13 +38,26 @@ void task_report(task *t, message_type type, uint64_t number, weir_bytes body) {
     task_send(t, (message){.type = type, .node = t->head, .subtask = t->subtask, .number = number, .body = body}, NULL);
 }
 
+uint32_t *task_credits(task *t, const graph_node *node, const graph_edge *edge) {
+    uint32_t **all = &t->credits[node - t->graph->nodes], consumers = graph_node_parallelism(t->graph, node);
+    if (!*all) *all = weir_alloc((size_t)node->input_count * consumers, sizeof **all);
+    return *all + (edge - node->inputs) * consumers;
+}
+
+static void add_credit(task *t, const message *m) {
+    const graph_node *node = &t->graph->nodes[m->node];
+    const graph_edge *edge =
+        m->type == MESSAGE_CREDIT ? chains_channel_edge(t->graph, node, m->channel, &(uint32_t){0}) : node->inputs;
+    task_credits(t, node, edge)[m->subtask]++;
+}
+
 static void sort_mail(task *t) {
     queue letters = mailbox_take_all(&t->mailbox);
     t->sorted_mail |= letters.first != NULL;
     for (letter *l; (l = queue_pop(&letters));) {
         const message *m = &l->message;
         if (m->type == MESSAGE_CREDIT || m->type == MESSAGE_RESULT_CREDIT) {
-            if (t->credits[m->node]) t->credits[m->node][m->subtask]++;
+            add_credit(t, m);
             letter_free(l);
         } else if (m->type == MESSAGE_OPENED) {
             t->admitted = true;
@@ -212,7 +226,8 @@ static void *task_thread(void *self) {
 bool task_init(task *t, const graph *g, uint32_t head, uint32_t subtask) {
     *t = (task){.graph = g, .head = head, .subtask = subtask, .lag_ms = -1, .control = control_new(false)};
     t->credits = weir_alloc(g->node_count, sizeof *t->credits);
-    if (!has_source(t)) gate_init(&t->gate, graph_node_parallelism(g, &g->nodes[g->nodes[head].inputs[0].from]));
+    const graph_node *node = &g->nodes[head];
+    if (!has_source(t)) gate_init(&t->gate, chains_channels_before(g, node, node->inputs + node->input_count));
     return mailbox_init(&t->mailbox);
 }
 
@@ -226,6 +241,7 @@ void task_free(task *t) {
     mailbox_free(&t->mailbox);
     control_free(t->control);
     weir_buffer_free(&t->restored);
+    for (uint32_t i = 0; i < t->graph->node_count; i++) free(t->credits[i]);
     free(t->credits);
 }
 

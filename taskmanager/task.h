@@ -34,7 +34,7 @@ typedef struct task {
     task_operator *chain;
     gate gate;
     queue orders;             /* from the JobManager, waiting for the end of a step */
-    uint32_t **credits;       /* by consumer node and subtask, where this task sends to that node */
+    uint32_t **credits;       /* by consumer node; see task_credits */
     uint64_t paused_for;      /* the checkpoint after whose barrier the source rests, or 0 */
     uint64_t open_checkpoint; /* whose barrier has passed, and which has not ended; or 0 */
     bool resting;             /* it takes no rows until that one ends */
@@ -58,6 +58,8 @@ weir_context task_context(const task *t, const graph_node *node);
 void task_report(task *t, message_type type, uint64_t number, weir_bytes body);
 /* Gives the message the job's stamp. Takes rows, if not NULL, and leaves it zeroed. */
 void task_send(task *t, message m, weir_batch *rows);
+/* What this task may still send along an edge, by the subtask that receives it. */
+uint32_t *task_credits(task *t, const graph_node *node, const graph_edge *edge);
 /* Waits for a letter, for fd (or -1) or for the time (or -1). Then it sorts the mail: credits are counted, input is
  * queued, and orders wait for the end of the step. */
 weir_status task_wait(task *t, int fd, int timeout_ms, weir_error *err);

@@ -33,4 +33,5 @@ const weir_connector blackhole_connector = {
     .options = options,
     .sink = &sink,
     .guarantees = "None: it keeps nothing.",
+    .nested = true,
 };

@@ -69,7 +69,7 @@ static const char guarantees[] =
                                    .finalize_global = jdbc_sink_finalize,                                           \
                                    .abort_global = jdbc_sink_abort,                                                 \
                                    .writer = &jdbc_sink_writer},                                                    \
-        .guarantees = guarantees                                                                                    \
+        .guarantees = guarantees, .nested = true                                                                    \
     }
 
 const weir_connector jdbc_connector = CONNECTOR(

@@ -86,7 +86,8 @@ weir_status jdbc_has_sibling(jdbc_session *session, const char *name, bool *out,
 weir_status jdbc_blame_url(const weir_context *context, weir_status status, weir_error *err) {
     if (status == WEIR_OK) return status;
     const weir_options *options = &context->table->options;
-    weir_error_prefix(err, "table \"%s\"", context->table->name);
+    bool is_catalog = !context->table->schema.count;
+    if (!is_catalog) weir_error_prefix(err, "table \"%s\"", context->table->name);
     /* Errors quote the script, so they do not point at a URL that may hold a password. */
     err->pos = strpbrk(weir_option_text(options, "url"), "@=") ? (weir_sql_pos){0} : weir_option_pos(options, "url");
     return status;

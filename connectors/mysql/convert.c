@@ -1,5 +1,6 @@
 #include "connectors/mysql/convert.h"
 
+#include "common/base64.h"
 #include "common/digits.h"
 #include "connectors/mysql/geometry.h"
 #include "connectors/mysql/print.h"
@@ -79,7 +80,7 @@ static const char *binary_as_text(const mysql_conversion *c, const mysql_value *
     if (c->from->form == MYSQL_FORM_GEOMETRY) {
         if (!mysql_geometry_format(c->scratch, value->bytes)) return "is not a valid geometry";
     } else if (c->endpoint->bytes_mode == MYSQL_BYTES_AS_BASE64) {
-        mysql_print_base64(c->scratch, value->bytes);
+        base64_encode(c->scratch, value->bytes);
     } else if (c->endpoint->bytes_mode == MYSQL_BYTES_AS_HEX) {
         digits_append_hex(c->scratch, value->bytes);
     } else {
@@ -95,6 +96,23 @@ static const char *labels_as_text(const mysql_conversion *c, const mysql_value *
     weir_bytes text = text_of(c, value);
     if (text.size && memchr(text.data, *MYSQL_UNKNOWN_LABEL, text.size)) return mysql_unknown_label_fault;
     return reading_append_text(text, c->to, out);
+}
+
+static const char *labels_as_array(const mysql_conversion *c, const mysql_value *value, weir_column *out) {
+    mysql_conversion as_text = *c;
+    as_text.to = c->to.children->type;
+    weir_column label;
+    weir_column_init(&label, as_text.to);
+    weir_buffer items = {0};
+    const char *fault = NULL;
+    for (uint64_t left = (uint64_t)value->integer; left && !fault; left &= left - 1) {
+        fault = labels_as_text(&as_text, &(mysql_value){.integer = (int64_t)(left & -left)}, &label);
+        if (!fault) weir_item_append(&items, weir_column_value(&label, label.length - 1));
+    }
+    if (!fault) weir_column_append_bytes(out, items.data, items.size);
+    weir_buffer_free(&items);
+    weir_column_free(&label);
+    return fault;
 }
 
 static const char *append_substitute(const mysql_conversion *c, weir_timestamp clock, weir_column *out) {
@@ -163,6 +181,8 @@ static mysql_append *choose_for_fraction(const mysql_column *from, weir_type to)
 
 mysql_append *mysql_convert_choose(const mysql_column *from, weir_type to) {
     bool text = weir_type_is_text(to);
+    if (to.id == WEIR_ARRAY)
+        return from->kind == MYSQL_KIND_SET && weir_type_is_text(to.children->type) ? labels_as_array : NULL;
     switch (from->kind) {
     case MYSQL_KIND_INTEGER:
     case MYSQL_KIND_BIT:

@@ -1,7 +1,6 @@
 #include "connectors/mysql/print.h"
 
 #include <math.h>
-#include <openssl/evp.h>
 #include <stdio.h>
 
 #include "common/digits.h"
@@ -37,11 +36,6 @@ static void print_real(weir_buffer *out, double value, int decimals) {
 
 void mysql_print_double(weir_buffer *out, double value) {
     print_real(out, value, -1);
-}
-
-void mysql_print_base64(weir_buffer *out, weir_bytes bytes) {
-    uint8_t *room = weir_buffer_reserve(out, bytes.size / 3 * 4 + 5);
-    out->size += (size_t)EVP_EncodeBlock(room, bytes.data, (int)bytes.size);
 }
 
 static void print_column_real(weir_buffer *out, const mysql_column *column, double value) {

@@ -88,7 +88,7 @@ static weir_status read_properties(const weir_context *context, bool warn, cdc_c
     return WEIR_OK;
 }
 
-static weir_status read_server_ids(const weir_options *options, cdc_config *config, weir_error *err) {
+static weir_status read_server_ids(const weir_options *options, bool preview, cdc_config *config, weir_error *err) {
     const char *text = weir_option_text(options, "server-id");
     int64_t first = FIRST_RANDOM_SERVER_ID, last = UINT32_MAX;
     if (text) {
@@ -100,8 +100,9 @@ static weir_status read_server_ids(const weir_options *options, cdc_config *conf
             return refuse(weir_option_given(options, "server-id"),
                           "Write an id from 1 to 4294967295, or a range such as '5400-5404'.", err);
     }
-    config->first_server_id = (uint32_t)first;
-    config->last_server_id = (uint32_t)last;
+    /* The server drops the older of two replicas with one id, and a job may be using the table's. */
+    config->first_server_id = preview ? FIRST_RANDOM_SERVER_ID : (uint32_t)first;
+    config->last_server_id = preview ? UINT32_MAX : (uint32_t)last;
     return WEIR_OK;
 }
 
@@ -212,7 +213,7 @@ weir_status cdc_config_read(const weir_context *context, bool warn, cdc_config *
     };
     WEIR_TRY(read_mode(context, warn, config, err));
     WEIR_TRY(read_substitute(options, config, err));
-    WEIR_TRY(read_server_ids(options, config, err));
+    WEIR_TRY(read_server_ids(options, context->preview, config, err));
     WEIR_TRY(read_zone(context, config, err));
     return read_properties(context, warn, config, err);
 }

@@ -22,4 +22,5 @@ const weir_connector mysql_cdc_connector = {
     .source = &source,
     .guarantees = "Every committed change arrives, in order for each key. After a crash the changes since the last "
                   "checkpoint come again, so a sink that writes by key ends up equal to the table.",
+    .nested = true,
 };

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/base64.h"
 #include "common/digits.h"
 #include "connectors/mysql/print.h"
 #include "connectors/mysql/wire.h"
@@ -99,7 +100,7 @@ static bool print_opaque(const printer *p, wire *in) {
         return print_time(out, type, data);
     weir_buffer_printf(out, "\"base64:type%u:", (unsigned)type);
     while (data.rest.size) {
-        mysql_print_base64(out, wire_bytes(&data, WEIR_MIN(data.rest.size, BASE64_LINE_BYTES)));
+        base64_encode(out, wire_bytes(&data, WEIR_MIN(data.rest.size, BASE64_LINE_BYTES)));
         if (data.rest.size) weir_buffer_append_text(out, p->is_modern ? "\\n" : "\n");
     }
     weir_buffer_append_byte(out, '"');

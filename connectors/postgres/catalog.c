@@ -126,10 +126,16 @@ static const char *built_in_name(const PGresult *rows, int row) {
     return strcmp(pg_field(rows, row, "nspname"), "pg_catalog") == 0 ? pg_field(rows, row, "typname") : "";
 }
 
-static stored_type read_type(const PGresult *rows, int row) {
+static stored_type read_type(arena *memory, const PGresult *rows, int row) {
     bool built_in = *built_in_name(rows, row);
     stored_type type = pg_type_of(built_in_name(rows, row), integer_field(rows, row, "modifier"));
     if (*pg_field(rows, row, "typtype") == 'e') type.kind = STORED_ENUM;
+    /* An array's type is named after its elements'. Those of a box are parted by semicolons. */
+    const char *name = pg_field(rows, row, "typname");
+    if (*pg_field(rows, row, "typcategory") == 'A' && *name == '_' && strcmp(name, "_box") != 0) {
+        stored_type element = pg_type_of(built_in ? name + 1 : "", integer_field(rows, row, "modifier"));
+        type.element = arena_copy(memory, &element, sizeof element);
+    }
     /* An extension's string type, such as citext. */
     if (!built_in && *pg_field(rows, row, "typcategory") == 'S') {
         type.kind = STORED_TEXT;
@@ -151,7 +157,7 @@ static void read_column(pg_table *table, const PGresult *rows, int row) {
         .name = arena_strdup(memory, pg_field(rows, row, "attname")),
         .quoted = quote(memory, pg_field(rows, row, "attname")),
         .number = integer_field(rows, row, "attnum"),
-        .type = read_type(rows, row),
+        .type = read_type(memory, rows, row),
         .declared_type = arena_strdup(memory, pg_field(rows, row, "declared_type")),
         .base_type = arena_format(memory, "%s.%s", type_schema, quote(memory, pg_field(rows, row, "typname"))),
         .built_in_type = arena_strdup(memory, built_in_name(rows, row)),
@@ -171,12 +177,14 @@ static void read_column(pg_table *table, const PGresult *rows, int row) {
 }
 
 static const char indexes_sql[] =
-    "SELECT indkey, indclass, indisunique AND indisvalid AND indimmediate AND indpred IS NULL AS identifies"
+    "SELECT indkey, indclass, indisprimary, indisunique AND indisvalid AND indimmediate AND indpred IS NULL AS "
+    "identifies"
     " FROM pg_index WHERE indrelid = $1 AND (indisunique OR indisexclusion) ORDER BY indisprimary DESC, indexrelid";
 
 static void read_index(pg_table *table, const PGresult *rows, int row) {
     pg_index *index = ARENA_PUSH(&table->memory, table->indexes, table->index_count);
     index->identifies = pg_field_is_true(rows, row, "identifies");
+    index->is_primary = pg_field_is_true(rows, row, "indisprimary");
     /* Both are lists of numbers. indkey goes on with INCLUDE columns, which have no class. */
     const char *numbers = pg_field(rows, row, "indkey");
     for (const char *class = pg_field(rows, row, "indclass"); class; class = strchr(class + 1, ' ')) {

@@ -24,6 +24,7 @@ typedef struct {
     int32_t *numbers; /* of its key columns; 0 stands for an expression */
     uint32_t count;
     bool identifies; /* unique over the whole table at every moment, so an upsert can go by it */
+    bool is_primary;
 } pg_index;
 
 typedef struct {

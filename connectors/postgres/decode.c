@@ -133,6 +133,39 @@ static const char *from_moment(const pg_decoder *d, weir_bytes text, weir_column
                                               : reading_append_whole(weir_timestamp_days(value), out);
 }
 
+/* Takes an element and the comma or brace after it. False for NULL. */
+static bool scan_element(weir_bytes *text, weir_buffer *out) {
+    bool quoted = scan_byte(text, '"');
+    for (out->size = 0; text->size && (quoted ? *text->data != '"' : *text->data != ',' && *text->data != '}');
+         scan_skip(text, 1)) {
+        if (text->size > 1) scan_byte(text, '\\');
+        weir_buffer_append_byte(out, *text->data);
+    }
+    scan_skip(text, WEIR_MIN(text->size, 1U + quoted));
+    return strcmp(weir_buffer_text(out), "NULL") != 0 || quoted;
+}
+
+/* {1,NULL,"a b"} */
+static const char *from_array(const pg_decoder *d, weir_bytes text, weir_column *out) {
+    if (!scan_byte(&text, '{')) return "is an array that does not count from 1";
+    if (scan_byte(&text, '{')) return "has more than one dimension";
+    pg_decoder each = {*d->from.element, d->to.children->type, d->zone, d->scratch,
+                       pg_decode_choose(*d->from.element, d->to.children->type)};
+    weir_column elements;
+    weir_column_init(&elements, each.to);
+    weir_buffer element = {0}, items = {0};
+    const char *fault = NULL;
+    while (text.size > 1 && !fault)
+        fault = scan_element(&text, &element) ? each.append(&each, weir_buffer_value(&element), &elements)
+                                              : reading_append_null(each.to, &elements);
+    for (uint32_t i = 0; i < elements.length; i++) weir_item_append(&items, weir_column_value(&elements, i));
+    if (!fault) weir_column_append_bytes(out, items.data, items.size);
+    weir_buffer_free(&items);
+    weir_buffer_free(&element);
+    weir_column_free(&elements);
+    return fault;
+}
+
 static pg_append *choose_for_number(stored_kind from, weir_type to) {
     if (from == STORED_INTEGER && (weir_type_is_integer(to) || to.id == WEIR_BOOLEAN)) return from_integer;
     if (weir_type_is_real(to)) return number_as_real;
@@ -142,6 +175,8 @@ static pg_append *choose_for_number(stored_kind from, weir_type to) {
 
 pg_append *pg_decode_choose(stored_type from, weir_type to) {
     bool text = weir_type_is_text(to);
+    if (to.id == WEIR_ARRAY)
+        return from.element && pg_decode_choose(*from.element, to.children->type) ? from_array : NULL;
     switch (from.kind) {
     case STORED_BOOLEAN: return text || to.id == WEIR_BOOLEAN || weir_type_is_integer(to) ? from_boolean : NULL;
     case STORED_INTEGER:

@@ -85,12 +85,25 @@ static void encode_scalar(weir_buffer *out, const write_conversion *conversion, 
     }
 }
 
+static void encode_elements(weir_buffer *out, const write_conversion *conversion, weir_bytes array,
+                            const escapes table) {
+    weir_column elements;
+    write_conversion each = conversion_of_elements(conversion, array, &elements);
+    weir_buffer text = {0};
+    pg_encode_array(&text, &each, &elements, NULL, elements.length);
+    encode_text(out, weir_buffer_view(&text), table);
+    weir_buffer_free(&text);
+    weir_column_free(&elements);
+}
+
 static void encode_value(weir_buffer *out, const write_conversion *conversion, const weir_column *column, uint32_t row,
                          const escapes table) {
     if (conversion->to.kind == STORED_BYTES)
         encode_bytes(out, weir_column_bytes(column, row));
     else if (weir_type_is_text(conversion->from))
         encode_text(out, weir_column_bytes(column, row), table);
+    else if (conversion->from.id == WEIR_ARRAY)
+        encode_elements(out, conversion, weir_column_bytes(column, row), table);
     else if (conversion->to.kind == STORED_TEXT)
         weir_format_value(out, conversion->from, column, row, conversion->zone);
     else
@@ -111,13 +124,14 @@ void pg_encode_array(weir_buffer *out, const write_conversion *conversion, const
                      const uint32_t *rows, uint32_t count) {
     weir_buffer_append_byte(out, '{');
     for (uint32_t i = 0; i < count; i++) {
+        uint32_t row = rows ? rows[i] : i;
         if (i) weir_buffer_append_byte(out, ',');
-        if (weir_column_is_null(column, rows[i])) {
+        if (weir_column_is_null(column, row)) {
             weir_buffer_append_text(out, "NULL");
             continue;
         }
         weir_buffer_append_byte(out, '"');
-        encode_value(out, conversion, column, rows[i], array_escapes);
+        encode_value(out, conversion, column, row, array_escapes);
         weir_buffer_append_byte(out, '"');
     }
     weir_buffer_append_byte(out, '}');

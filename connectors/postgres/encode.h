@@ -9,7 +9,7 @@
 
 /* One line for COPY. There is a conversion for each of the batch's columns. */
 void pg_encode_line(weir_buffer *out, const write_conversion *conversions, const weir_batch *batch, uint32_t row);
-/* An array of the listed values: {"1","2",NULL}. */
+/* An array of the listed values, or of the first if rows is NULL: {"1","2",NULL}. */
 void pg_encode_array(weir_buffer *out, const write_conversion *conversion, const weir_column *column,
                      const uint32_t *rows, uint32_t count);
 

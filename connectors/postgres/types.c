@@ -32,6 +32,7 @@ stored_type pg_type_of(const char *name, int32_t modifier) {
     bool modified = modifier >= MODIFIER_OFFSET;
     if (type.kind == STORED_TEXT && modified) type.length = modifier - MODIFIER_OFFSET;
     if (type.kind == STORED_NUMERIC) type.scale = modified ? numeric_scale(modifier) : STORED_UNLIMITED;
+    if (type.kind == STORED_NUMERIC && modified) type.digits = (modifier - MODIFIER_OFFSET) >> 16;
     if (stored_has_seconds(type.kind)) type.scale = modifier >= 0 ? modifier : STORED_SECOND_DIGITS;
     return type;
 }

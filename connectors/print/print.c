@@ -34,20 +34,36 @@ static void format_bytes(weir_buffer *out, weir_bytes bytes) {
     weir_buffer_append_byte(out, ']');
 }
 
-static void format_value(print_writer *w, weir_type type, const weir_column *column, uint32_t row) {
+static void format_value(print_writer *w, weir_type type, weir_bytes value);
+
+/* [1, 2], {a=1} and +I[1, a] */
+static void format_items(print_writer *w, weir_type type, weir_bytes items) {
+    bool is_map = type.id == WEIR_MAP;
+    weir_buffer_append_text(&w->lines, is_map ? "{" : type.id == WEIR_ROW ? "+I[" : "[");
+    weir_bytes item;
+    for (size_t i = 0; weir_item_next(&items, &item); i++) {
+        if (i) weir_buffer_append_text(&w->lines, is_map && i % 2 ? "=" : ", ");
+        format_value(w, weir_item_type(type, i), item);
+    }
+    weir_buffer_append_byte(&w->lines, is_map ? '}' : ']');
+}
+
+static void format_value(print_writer *w, weir_type type, weir_bytes value) {
     weir_buffer *out = &w->lines;
-    if (weir_column_is_null(column, row))
+    if (!value.data)
         weir_buffer_append_text(out, "null");
     else if (type.id == WEIR_BOOLEAN)
-        weir_buffer_append_text(out, weir_column_int(column, row) ? "true" : "false");
+        weir_buffer_append_text(out, weir_value_int(value) ? "true" : "false");
     else if (type.id == WEIR_TIME)
-        format_time(out, weir_column_int(column, row), true);
+        format_time(out, weir_value_int(value), true);
     else if (weir_type_is_timestamp(type))
-        format_timestamp(out, weir_column_timestamp(column, row), type.id == WEIR_TIMESTAMP);
+        format_timestamp(out, weir_value_timestamp(value), type.id == WEIR_TIMESTAMP);
     else if (weir_type_is_binary(type))
-        format_bytes(out, weir_column_bytes(column, row));
+        format_bytes(out, value);
+    else if (weir_type_is_nested(type))
+        format_items(w, type, value);
     else
-        weir_format_value(out, type, column, row, w->context->zone);
+        weir_value_format(out, type, value, w->context->zone);
 }
 
 static weir_status write_rows(void *writer, const weir_batch *rows, weir_error *err) {
@@ -59,7 +75,7 @@ static weir_status write_rows(void *writer, const weir_batch *rows, weir_error *
         weir_buffer_append_byte(&w->lines, '[');
         for (uint32_t i = 0; i < rows->schema.count; i++) {
             if (i) weir_buffer_append_text(&w->lines, ", ");
-            format_value(w, rows->schema.fields[i].type, &rows->columns[i], row);
+            format_value(w, rows->schema.fields[i].type, weir_column_value(&rows->columns[i], row));
         }
         weir_buffer_append_text(&w->lines, "]\n");
     }
@@ -111,4 +127,5 @@ const weir_connector print_connector = {
     .options = options,
     .sink = &sink,
     .guarantees = "At least once: after a crash, the lines since the last checkpoint are printed again.",
+    .nested = true,
 };

@@ -38,11 +38,23 @@ static write_fit fit_of_text(stored_type to) {
     return exact_if(to.kind != STORED_UNUSABLE);
 }
 
+write_conversion conversion_of_elements(const write_conversion *conversion, weir_bytes array, weir_column *elements) {
+    write_conversion each = {
+        .from = conversion->from.children->type, .to = *conversion->to.element, .zone = conversion->zone};
+    if (elements) weir_column_init(elements, each.from);
+    for (weir_bytes item; weir_item_next(&array, &item);) weir_column_append_value(elements, item);
+    return each;
+}
+
 write_fit conversion_fit(const write_conversion *conversion) {
     weir_type from = conversion->from;
     stored_kind to = conversion->to.kind;
     if (weir_type_is_text(from)) return fit_of_text(conversion->to);
     if (weir_type_is_binary(from)) return exact_if(to == STORED_BYTES);
+    if (from.id == WEIR_ARRAY && conversion->to.element && !conversion->is_key) {
+        write_conversion each = conversion_of_elements(conversion, WEIR_NO_VALUE, NULL);
+        return conversion_fit(&each);
+    }
     if (from.id > WEIR_TIMESTAMP_LTZ) return FIT_IMPOSSIBLE;
     if (to == STORED_TEXT || from.id == WEIR_NULL) return FIT_EXACT;
     if (weir_type_is_numeric(from)) return fit_of_number(from, conversion->to);
@@ -104,10 +116,20 @@ static const char *check_floating_key(const write_conversion *conversion, const 
     return value == 0 && signbit(value) ? "the server cannot tell the key -0.0 from 0.0" : NULL;
 }
 
+static const char *check_elements(const write_conversion *conversion, const weir_column *column, uint32_t row) {
+    weir_column elements;
+    write_conversion each = conversion_of_elements(conversion, weir_column_bytes(column, row), &elements);
+    const char *refusal = NULL;
+    for (uint32_t i = 0; i < elements.length && !refusal; i++) refusal = conversion_refusal(&each, &elements, &i, 1);
+    weir_column_free(&elements);
+    return refusal == conversion_nul_refusal ? "an element holds a NUL byte, which the server cannot store" : refusal;
+}
+
 /* NULL if every value may go to the server. */
 static value_check *check_for(const write_conversion *conversion) {
     weir_type from = conversion->from;
     stored_type to = conversion->to;
+    if (from.id == WEIR_ARRAY) return check_elements;
     if (weir_type_is_text(from)) return to.kind == STORED_BYTES ? NULL : check_text;
     bool crosses_zones = weir_type_is_timestamp(from) && (from.id == WEIR_TIMESTAMP_LTZ) != (to.kind == STORED_INSTANT);
     if (crosses_zones && conversion->is_key) return check_zoned_key;

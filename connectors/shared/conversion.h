@@ -30,13 +30,15 @@ static inline bool stored_has_seconds(stored_kind kind) {
     return kind == STORED_TIME || kind == STORED_TIMESTAMP || kind == STORED_INSTANT;
 }
 
-typedef struct {
+typedef struct stored_type {
     stored_kind kind;
     int32_t length; /* of text, in characters */
     int32_t scale;  /* digits after the point, of exact numbers and of seconds */
+    int32_t digits; /* of an exact number in all, where the server says */
     bool padded;    /* character(n), to which trailing spaces mean nothing */
     bool loose;     /* holds different texts equal */
     bool takes_nul;
+    const struct stored_type *element; /* of an array, which is STORED_OTHER; else NULL */
 } stored_type;
 
 typedef struct write_conversion write_conversion;
@@ -58,6 +60,9 @@ typedef enum {
     FIT_EXACT,   /* each value arrives as it is, or is refused */
     FIT_ROUNDED, /* some values lose digits, and it is not known which */
 } write_fit;
+
+/* For an ARRAY: the conversion of its elements. If `elements` is given, it is set up with those of one value. */
+write_conversion conversion_of_elements(const write_conversion *conversion, weir_bytes array, weir_column *elements);
 
 write_fit conversion_fit(const write_conversion *conversion);
 /* Whether the column may hold two keys equal that Weir tells apart. */

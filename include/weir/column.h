@@ -1,4 +1,4 @@
-/* One column of values in Arrow's layout: a validity bitmap, the values, and offsets for text and binary types.
+/* One column of values in Arrow's layout: a validity bitmap, the values, and offsets for types of no fixed width.
  * Ownership: a column owns its buffers. Copying the struct makes a view, which must not be changed or freed. */
 #ifndef WEIR_COLUMN_H
 #define WEIR_COLUMN_H
@@ -15,7 +15,7 @@ typedef struct weir_column {
     uint32_t *offsets;            /* length + 1 of them */
     uint8_t *values;              /* a NULL is all zero bytes, or empty */
     size_t values_capacity;       /* in bytes */
-    struct weir_column *children; /* reserved for nested types */
+    struct weir_column *children; /* unused */
 } weir_column;
 
 void weir_column_init(weir_column *column, weir_type type);

@@ -9,7 +9,7 @@
 #include "weir/source.h"
 #include "weir/text.h"
 
-#define WEIR_ABI_VERSION 1
+#define WEIR_ABI_VERSION 2
 
 typedef struct {
     uint32_t abi_version; /* WEIR_ABI_VERSION */
@@ -20,6 +20,7 @@ typedef struct {
     const weir_source *source;
     const weir_sink *sink;
     const char *guarantees; /* a few sentences on what holds after a crash, or NULL */
+    bool nested;            /* from version 2: its tables may have ARRAY, MAP and ROW columns */
 } weir_connector;
 
 #define WEIR_MAX_PARALLELISM 128

@@ -26,6 +26,7 @@ typedef struct {
     const weir_filter *filter; /* source: the query needs only the rows that pass this. NULL for all. */
     uint64_t limit;            /* source: of the rows that pass all of filter, it needs this many. 0 for all. */
     bool repeatable;           /* source: the rows are written by key, so to emit one again does no harm */
+    weir_key partition_key;    /* PARTITIONED BY, in schema */
 } weir_table;
 
 /* Valid until the call returns or, given to an `open`, until the matching `close` does. */
@@ -42,6 +43,7 @@ typedef struct {
     uint64_t checkpoint; /* in a subtask, the one that its attempt started from; on the JobManager, the last; or 0 */
     bool durable;        /* the job is stored, and so may be resumed after its process has died */
     bool repeated;       /* finalize_global: an earlier call was cut short, at any point */
+    bool preview;        /* the job is a SELECT, which must not disturb a job that reads the same table */
 } weir_context;
 
 /* True once the engine wants the call to return WEIR_CANCELLED. */

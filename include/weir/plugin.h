@@ -3,6 +3,7 @@
 #ifndef WEIR_PLUGIN_H
 #define WEIR_PLUGIN_H
 
+#include "weir/catalog.h"
 #include "weir/connector.h"
 #include "weir/jdbc.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     /* Each is NULL, or a list that ends with NULL. */
     const weir_connector *const *connectors;
     const weir_jdbc_dialect *const *dialects;
+    const weir_catalog *const *catalogs; /* from version 2 */
 } weir_plugin;
 
 extern __attribute__((visibility("default"))) const weir_plugin weir_plugin_contents;

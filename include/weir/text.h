@@ -4,6 +4,7 @@
 
 #include "weir/batch.h"
 #include "weir/temporal.h"
+#include "weir/value.h"
 
 void weir_format_int(weir_buffer *out, int64_t value);
 /* The shortest digits that read back, scientific outside [0.001, 10^7): 1.0, 1.0E7, -0.0, NaN, Infinity. */
@@ -12,6 +13,8 @@ void weir_format_float(weir_buffer *out, float value);
 /* One value as a query's result shows it: TRUE, 1.50, x'0aff', NULL. TIMESTAMP_LTZ is shown in zone. */
 void weir_format_value(weir_buffer *out, weir_type type, const weir_column *column, uint32_t row,
                        const weir_zone *zone);
+/* The same for a value on its own. */
+void weir_value_format(weir_buffer *out, weir_type type, weir_bytes value, const weir_zone *zone);
 #define WEIR_NAMING_COLUMNS 4
 /* For error messages: id=7, name='abc'. Long values are cut and control characters escaped.
  * Without a key, the first WEIR_NAMING_COLUMNS name the row. */

@@ -23,13 +23,16 @@ typedef enum {
     WEIR_TIME,          /* int64_t nanoseconds since midnight */
     WEIR_TIMESTAMP,     /* weir_timestamp: a wall clock, counted as if it were UTC */
     WEIR_TIMESTAMP_LTZ, /* weir_timestamp: an instant */
-    WEIR_ARRAY,         /* these three are reserved: no column has them yet */
-    WEIR_MAP,
-    WEIR_ROW,
+    WEIR_ARRAY,         /* items, as in weir/value.h: the elements. Its one child is their type. */
+    WEIR_MAP,           /* items: each key, and then its value. Those are its two children. */
+    WEIR_ROW,           /* items: one for each child */
+    WEIR_MONTHS,        /* int32_t. This and the next are intervals, which no table has. */
+    WEIR_MILLISECONDS,  /* int64_t */
 } weir_type_id;
 
 #define WEIR_MAX_LENGTH INT32_MAX
 #define WEIR_MAX_PRECISION 38
+#define WEIR_MAX_TYPE_DEPTH 64 /* nested types within one another */
 
 __extension__ typedef __int128 weir_decimal;
 
@@ -63,9 +66,16 @@ typedef struct {
     char text[64];
 } weir_type_text;
 
-/* As Flink prints it, without NOT NULL: printf("%s", weir_type_name(type).text). */
+typedef enum {
+    WEIR_TYPE_BRIEF,     /* as a result's header has it, with no NOT NULL */
+    WEIR_TYPE_DECLARED,  /* with NOT NULL */
+    WEIR_TYPE_CANONICAL, /* as Flink's catalogs store it: STRING is VARCHAR(2147483647) */
+} weir_type_style;
+
+void weir_type_format(weir_buffer *out, weir_type type, weir_type_style style);
+/* The brief form, cut to fit, for messages: printf("%s", weir_type_name(type).text). */
 weir_type_text weir_type_name(weir_type type);
-/* Bytes per value, or 0 for text and binary types. */
+/* Bytes per value, or 0 for text, binary and nested types. */
 uint32_t weir_type_width(weir_type type);
 /* The index of the field with exactly this name, or -1. */
 int32_t weir_schema_find(weir_schema schema, const char *name);
@@ -92,6 +102,14 @@ static inline bool weir_type_is_binary(weir_type type) {
 
 static inline bool weir_type_has_length(weir_type type) {
     return weir_type_is_text(type) || weir_type_is_binary(type);
+}
+
+static inline bool weir_type_is_nested(weir_type type) {
+    return type.id >= WEIR_ARRAY && type.id <= WEIR_ROW;
+}
+
+static inline bool weir_type_is_interval(weir_type type) {
+    return type.id == WEIR_MONTHS || type.id == WEIR_MILLISECONDS;
 }
 
 static inline bool weir_type_is_timestamp(weir_type type) {

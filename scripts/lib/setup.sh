@@ -10,6 +10,7 @@ BUILD_PACKAGES=(
     gcc libc6-dev cmake make ninja-build pkgconf tzdata
     libzmq3-dev libmsgpack-dev libuv1-dev libpq-dev libmariadb-dev
     libxxhash-dev libutf8proc-dev libjansson-dev libyaml-dev libdeflate-dev libssl-dev libzstd-dev libpcre2-dev
+    libedit-dev
 )
 # MariaDB's -core packages hold the programs without a system service.
 HARNESS_PACKAGES=(mariadb-server-core mariadb-client-core python3 python3-pymysql python3-psycopg2)

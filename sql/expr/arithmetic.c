@@ -24,7 +24,7 @@ static weir_type decimal_result(weir_arithmetic operation, weir_type a, weir_typ
 
 bool arithmetic_resolve(const function *f, signature *s) {
     weir_type *a = &s->args[0], *b = &s->args[1];
-    if (!types_common(*a, *b, &s->result) || !weir_type_is_numeric(s->result)) return false;
+    if (!types_common(s->memory, *a, *b, &s->result) || !weir_type_is_numeric(s->result)) return false;
     if (a->id == WEIR_NULL || b->id == WEIR_NULL || weir_type_is_real(s->result)) *a = *b = s->result;
     if (s->result.id == WEIR_DECIMAL) {
         *a = type_as_decimal(*a);
@@ -103,7 +103,7 @@ weir_status arithmetic_kernel(call *c) {
 bool sign_resolve(const function *f, signature *s) {
     (void)f;
     s->result = s->args[0];
-    return weir_type_is_numeric(s->result);
+    return weir_type_is_numeric(s->result) || weir_type_is_interval(s->result);
 }
 
 weir_status sign_kernel(call *c) {

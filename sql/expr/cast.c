@@ -3,8 +3,9 @@
 
 #include <math.h>
 
+#include "common/entries.h"
+#include "common/scalar_text.h"
 #include "sql/expr/fit.h"
-#include "sql/expr/scalar_text.h"
 #include "weir/text.h"
 
 /* Any outcome but the first leaves the column as it was. */
@@ -142,7 +143,74 @@ static outcome to_temporal(call *c, const vector *v, uint32_t i) {
     return CONVERTED;
 }
 
+static converter *converter_to(weir_type type);
+
+/* Items are converted one by one, by way of a column for each type of width. */
+typedef struct {
+    weir_column from[WEIR_MILLISECONDS + 1], to[WEIR_MILLISECONDS + 1];
+    weir_buffer run;
+} item_room;
+
+static void item_room_release(void *state) {
+    item_room *room = state;
+    for (size_t i = 0; i < WEIR_COUNT(room->from); i++) {
+        weir_column_free(&room->from[i]);
+        weir_column_free(&room->to[i]);
+    }
+    weir_buffer_free(&room->run);
+}
+
+static weir_column *emptied(weir_column *columns, weir_type type) {
+    if (!columns[type.id].capacity) weir_column_init(&columns[type.id], type);
+    weir_column_truncate(&columns[type.id], 0);
+    return &columns[type.id];
+}
+
+static outcome convert_scalar(call *c, item_room *room, weir_type from, weir_type to, weir_bytes *item) {
+    /* A cast that nobody wrote cuts no text. */
+    if (c->variant == CAST_ASSIGN && weir_type_has_length(to) && types_share_form(from, to)) return CONVERTED;
+    weir_column *input = emptied(room->from, from);
+    weir_column_append_value(input, *item);
+    call inner = *c;
+    inner.type = to;
+    inner.out = emptied(room->to, to);
+    outcome result = converter_to(to)(&inner, &(vector){from, input, c->frame->zeros}, 0);
+    *item = result == CONVERTED ? weir_column_value(inner.out, 0) : WEIR_NO_VALUE;
+    return result == DECIMAL_OVERFLOW && c->variant != CAST_ASSIGN ? CONVERTED : result;
+}
+
+static outcome convert_items(call *c, item_room *room, weir_type from, weir_type to, weir_bytes items) {
+    size_t start = room->run.size;
+    weir_bytes item;
+    for (size_t n = 0; weir_item_next(&items, &item); n++) {
+        weir_type item_from = weir_item_type(from, n), item_to = weir_item_type(to, n);
+        outcome result = CONVERTED;
+        if (item.data && weir_type_is_nested(item_to)) {
+            size_t begun = weir_item_begin(&room->run);
+            result = convert_items(c, room, item_from, item_to, item);
+            weir_item_end(&room->run, begun);
+        } else {
+            if (item.data && !cast_changes_nothing(item_from, item_to))
+                result = convert_scalar(c, room, item_from, item_to, &item);
+            weir_item_append(&room->run, item);
+        }
+        if (result != CONVERTED) return result;
+        if (!call_has_room(c, room->run.size)) return TOO_LONG;
+    }
+    if (to.id == WEIR_MAP) entries_make_distinct(&room->run, start, true);
+    return CONVERTED;
+}
+
+static outcome to_nested(call *c, const vector *v, uint32_t i) {
+    item_room *room = call_state(c, sizeof *room, item_room_release);
+    room->run.size = 0;
+    outcome result = convert_items(c, room, v->type, c->type, vector_bytes(v, i));
+    if (result == CONVERTED) weir_column_append_value(c->out, weir_buffer_value(&room->run));
+    return result;
+}
+
 static converter *converter_to(weir_type type) {
+    if (weir_type_is_nested(type)) return to_nested;
     if (type.id == WEIR_BOOLEAN) return to_boolean;
     if (type.id == WEIR_DECIMAL) return to_decimal;
     if (weir_type_is_integer(type)) return to_integer;

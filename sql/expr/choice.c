@@ -14,7 +14,7 @@ bool case_resolve(const function *f, signature *s) {
         if (is_condition(s, i)) {
             if (s->args[i].id != WEIR_BOOLEAN && s->args[i].id != WEIR_NULL) return false;
         } else {
-            if (!types_common(s->result, s->args[i], &s->result)) return false;
+            if (!types_common(s->memory, s->result, s->args[i], &s->result)) return false;
             not_null &= s->args[i].not_null;
         }
     }
@@ -28,7 +28,7 @@ bool coalesce_resolve(const function *f, signature *s) {
     bool not_null = false;
     s->result = TYPE_OF(WEIR_NULL);
     for (uint32_t i = 0; i < s->count; i++) {
-        if (!types_common(s->result, s->args[i], &s->result)) return false;
+        if (!types_common(s->memory, s->result, s->args[i], &s->result)) return false;
         not_null |= s->args[i].not_null;
     }
     for (uint32_t i = 0; i < s->count; i++) s->args[i] = s->result;

@@ -1,4 +1,8 @@
 /* Comparisons. Text compares by code point, with no padding and no collation. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/entries.h"
 #include "sql/expr/kernels.h"
 
 #include "weir/decimal.h"
@@ -10,11 +14,12 @@ static bool reads_text(weir_type type) {
 }
 
 bool compare_resolve(const function *f, signature *s) {
-    (void)f;
     weir_type *a = &s->args[0], *b = &s->args[1], common;
     if (weir_type_is_text(*a) && reads_text(*b)) *a = *b;
     if (weir_type_is_text(*b) && reads_text(*a)) *b = *a;
-    if (!types_common(*a, *b, &common)) return false;
+    if (!types_common(s->memory, *a, *b, &common)) return false;
+    if (weir_type_is_nested(common) && !(f->variant & ORDER_LESS) != !(f->variant & ORDER_GREATER))
+        return signature_refuse(s, "nested values are equal or not, but have no order");
     s->result = TYPE_OF(WEIR_BOOLEAN);
     for (weir_type *arg = a; arg <= b; arg++) {
         /* Each DECIMAL keeps its own scale: 38 digits may not hold both, and rounding would change the answer. */
@@ -35,7 +40,64 @@ static int order_timestamps(weir_timestamp a, weir_timestamp b) {
     return a.seconds == b.seconds ? ORDER_OF(a.nanos, b.nanos) : ORDER_OF(a.seconds, b.seconds);
 }
 
+static int order_maps(weir_type type, weir_bytes a, weir_bytes b) {
+    entry_list left = {.pairs = true}, right = {.pairs = true};
+    entries_add(&left, a);
+    entries_add(&right, b);
+    entries_group(&left);
+    entries_group(&right);
+    bool same = left.count == right.count;
+    for (size_t i = 0; same && i < left.count; i++)
+        same = entries_same_key(left.items[i].key, right.items[i].key) &&
+               values_order(weir_item_type(type, 1), left.items[i].value, right.items[i].value) == 0;
+    free(left.items);
+    free(right.items);
+    return !same;
+}
+
+static int order_items(weir_type type, weir_bytes a, weir_bytes b) {
+    weir_bytes left, right;
+    for (size_t i = 0; a.size && b.size && weir_item_next(&a, &left) && weir_item_next(&b, &right); i++) {
+        int order = values_order(weir_item_type(type, i), left, right);
+        if (order) return order;
+    }
+    return !b.size - !a.size;
+}
+
+int values_order(weir_type type, weir_bytes a, weir_bytes b) {
+    if (!a.data || !b.data) return !b.data - !a.data;
+    if (weir_type_is_nested(type)) return type.id == WEIR_MAP ? order_maps(type, a, b) : order_items(type, a, b);
+    if (weir_type_has_length(type)) return weir_bytes_compare(a, b);
+    if (type.id == WEIR_DECIMAL) return weir_decimal_compare(weir_value_decimal(a), 0, weir_value_decimal(b), 0);
+    int order;
+    if (weir_type_is_timestamp(type))
+        order = order_timestamps(weir_value_timestamp(a), weir_value_timestamp(b));
+    else if (weir_type_is_real(type))
+        order = ORDER_OF(weir_value_real(a), weir_value_real(b));
+    else
+        order = ORDER_OF(weir_value_int(a), weir_value_int(b));
+    if (order == ORDER_NONE) return !isnan(weir_value_real(b)) - !isnan(weir_value_real(a));
+    return (order == ORDER_GREATER) - (order == ORDER_LESS);
+}
+
+bool extreme_resolve(const function *f, signature *s) {
+    (void)f;
+    return signature_unify(s, 0, 1, &s->result) && !weir_type_is_nested(s->result);
+}
+
+weir_status extreme_kernel(call *c) {
+    for (uint32_t i = 0; i < c->count; i++) {
+        weir_bytes best = ARG(0);
+        for (uint32_t a = 1; a < c->arg_count; a++)
+            if (values_order(c->type, ARG(a), best) * c->variant > 0) best = ARG(a);
+        WEIR_TRY(give(c, i, best));
+    }
+    return WEIR_OK;
+}
+
 static inline int order_at(const vector *a, const vector *b, uint32_t i) {
+    if (weir_type_is_nested(a->type))
+        return values_order(a->type, vector_bytes(a, i), vector_bytes(b, i)) ? ORDER_NONE : ORDER_EQUAL;
     if (!a->column->width) return order_bytes(vector_bytes(a, i), vector_bytes(b, i));
     if (weir_type_is_timestamp(a->type)) return order_timestamps(vector_timestamp(a, i), vector_timestamp(b, i));
     if (weir_type_is_real(a->type)) {
@@ -77,7 +139,7 @@ bool in_sorted_resolve(const function *f, signature *s) {
     for (uint32_t i = 1; i < s->count; i++)
         if (!types_share_form(s->args[0], s->args[i])) return false;
     s->result = TYPE_OF(WEIR_BOOLEAN);
-    return !weir_type_is_real(s->args[0]);
+    return !weir_type_is_real(s->args[0]) && !weir_type_is_nested(s->args[0]);
 }
 
 static bool list_contains(const vector *list, uint32_t count, weir_bytes wanted) {

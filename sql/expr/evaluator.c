@@ -1,5 +1,7 @@
 #include "sql/expr/kernels.h"
 
+#define FOLDING_MAX_BYTES ((size_t)64 << 10)
+
 enum { LIST_RESULT_ROWS, LIST_INPUT_ROWS, LIST_POSITIONS, LIST_MORE_POSITIONS, LIST_COUNT };
 
 /* One for each use of a node. */
@@ -12,6 +14,8 @@ struct evaluator {
     weir_buffer lists[LIST_COUNT];
     weir_buffer arg_rows; /* of its parent's: the rows of this node's values that the parent's kernel sees */
     weir_buffer scratch;
+    void *state;
+    void (*release)(void *state);
 };
 
 void frame_begin(frame *f, const weir_batch *input, weir_error *err) {
@@ -26,6 +30,7 @@ void frame_begin(frame *f, const weir_batch *input, weir_error *err) {
     }
     if (f->any_spoilt) memset(f->spoilt, 0, f->capacity * sizeof *f->spoilt);
     f->any_spoilt = false;
+    f->now_ms = 0;
     f->input = input;
     f->err = err;
 }
@@ -34,7 +39,7 @@ void frame_free(frame *f) {
     free(f->all_rows);
     free(f->zeros);
     free(f->spoilt);
-    *f = (frame){.zone = f->zone, .refuse = f->refuse, .owner = f->owner};
+    *f = (frame){.zone = f->zone, .refuse = f->refuse, .owner = f->owner, .folding = f->folding};
 }
 
 static void evaluator_init(evaluator *ev, const expr *e) {
@@ -58,6 +63,8 @@ static void evaluator_release(evaluator *ev) {
     for (int list = 0; list < LIST_COUNT; list++) weir_buffer_free(&ev->lists[list]);
     weir_buffer_free(&ev->arg_rows);
     weir_buffer_free(&ev->scratch);
+    if (ev->release) ev->release(ev->state);
+    free(ev->state);
     free(ev->children);
     free(ev->args);
 }
@@ -103,11 +110,19 @@ weir_status call_reject(call *c, uint32_t i, const char *hint, const char *forma
 }
 
 bool call_has_room(const call *c, size_t size_bytes) {
+    if (c->frame->folding) return size_bytes <= FOLDING_MAX_BYTES;
     return size_bytes <= WEIR_MAX_VALUE_BYTES && weir_column_values_size(c->out) + size_bytes <= COLUMN_MAX_BYTES;
 }
 
 weir_status call_reject_size(call *c, uint32_t i) {
+    c->frame->lacked_room = true;
     return call_reject(c, i, "", "the result is too long: a value may have 1 GiB, and those of one batch 2 GiB");
+}
+
+void *call_state(call *c, size_t size_bytes, void (*release)(void *state)) {
+    if (!c->evaluator->state) c->evaluator->state = weir_alloc(1, size_bytes);
+    c->evaluator->release = release;
+    return c->evaluator->state;
 }
 
 weir_status call_evaluate(call *c, uint32_t arg, const uint32_t *positions, uint32_t count, vector *out) {
@@ -202,18 +217,22 @@ weir_status evaluator_run(evaluator *ev, frame *f, const uint32_t *rows, uint32_
 }
 
 weir_status evaluate_constant(arena *memory, const expr *e, const weir_zone *zone, const expr **out, weir_error *err) {
-    if (e->kind == EXPR_LITERAL) {
-        *out = e;
-        return WEIR_OK;
-    }
+    *out = e;
+    return e->kind == EXPR_LITERAL || e->is_volatile ? WEIR_OK : evaluate_at(memory, e, zone, 0, out, err);
+}
+
+weir_status evaluate_at(arena *memory, const expr *e, const weir_zone *zone, int64_t now_ms, const expr **out,
+                        weir_error *err) {
     uint8_t kind = WEIR_INSERT;
     weir_batch one_row = {.kinds = {.data = &kind, .size = 1}};
-    frame f = {.zone = zone};
+    frame f = {.zone = zone, .folding = true};
     frame_begin(&f, &one_row, err);
+    f.now_ms = now_ms;
     evaluator *ev = evaluator_new(e);
     vector result;
     weir_status status = evaluator_run(ev, &f, f.all_rows, 1, &result);
     if (status == WEIR_OK) *out = expr_literal_from(memory, e->type, result.column, result.rows[0]);
+    if (f.lacked_room) status = WEIR_OK;
     evaluator_free(ev);
     frame_free(&f);
     return status;

@@ -27,6 +27,9 @@ typedef struct frame {
     bool any_spoilt;
 
     weir_error *err;
+    int64_t now_ms; /* read once for the batch, when a function first asks; 0 before */
+    bool folding;   /* a constant is being worked out, which may take little room */
+    bool lacked_room;
     /* Optional. Decides about a row whose fault is in err. */
     weir_status (*refuse)(void *owner, uint32_t row);
     void *owner;
@@ -43,8 +46,11 @@ void evaluator_free(evaluator *ev);
 /* One value for each of the listed rows of the frame's batch, valid until the next run and while rows is. */
 weir_status evaluator_run(evaluator *ev, frame *f, const uint32_t *rows, uint32_t count, vector *out);
 
-/* Turns an expression that reads no column into a literal. */
+/* Turns an expression that reads no column into a literal. One that is volatile, or whose value is long, stays. */
 weir_status evaluate_constant(arena *memory, const expr *e, const weir_zone *zone, const expr **out, weir_error *err);
+/* The same for a call that reads the clock. */
+weir_status evaluate_at(arena *memory, const expr *e, const weir_zone *zone, int64_t now_ms, const expr **out,
+                        weir_error *err);
 
 /* Offsets have 32 bits. This leaves room for one value of the greatest size among ordinary ones. */
 #define COLUMN_MAX_BYTES (2 * WEIR_MAX_VALUE_BYTES)

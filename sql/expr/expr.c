@@ -2,8 +2,7 @@
 
 #include "sql/expr/coercion.h"
 #include "sql/expr/function.h"
-#include "weir/decimal.h"
-#include "weir/text.h"
+#include "weir/value.h"
 
 static expr *new_expr(arena *memory, expr_kind kind, weir_type type) {
     expr *e = arena_alloc(memory, 1, sizeof *e);
@@ -40,22 +39,19 @@ const expr *expr_call(arena *memory, const struct function *f, weir_type type, c
                       uint32_t count) {
     expr *e = new_expr(memory, EXPR_CALL, type);
     e->function = f;
-    e->args = arena_copy(memory, args, count * sizeof *args);
+    e->args = count ? arena_copy(memory, args, count * sizeof *args) : NULL;
     e->arg_count = count;
+    e->is_volatile = f->is_volatile;
     for (uint32_t i = 0; i < count; i++) {
         e->height = WEIR_MAX(e->height, args[i]->height + 1);
         e->node_count += args[i]->node_count;
+        e->is_volatile |= args[i]->is_volatile;
     }
     return e;
 }
 
 void expr_append_literal(weir_column *column, const expr *literal) {
-    if (literal->is_null)
-        weir_column_append_null(column);
-    else if (column->width)
-        memcpy(weir_column_append_slot(column), literal->value.data, column->width);
-    else
-        weir_column_append_bytes(column, literal->value.data, literal->value.size);
+    weir_column_append_value(column, literal->value);
 }
 
 void expr_mark_columns(const expr *e, bool *used) {
@@ -87,29 +83,6 @@ typedef struct {
 
 static const expr *decode(decoder *d, uint32_t depth);
 
-/* Kernels trust a value to be one that its type can hold. */
-static bool value_is_sound(weir_type type, weir_bytes value) {
-    uint32_t width = weir_type_width(type);
-    if (!width) return !weir_type_is_text(type) || weir_utf8_is_valid(value);
-    if (value.size != width) return false;
-    union {
-        int8_t truth;
-        int32_t days;
-        int64_t nanos;
-        weir_decimal decimal;
-        weir_timestamp timestamp;
-    } v;
-    memcpy(&v, value.data, width);
-    switch (type.id) {
-    case WEIR_NULL: return false;
-    case WEIR_BOOLEAN: return v.truth == 0 || v.truth == 1;
-    case WEIR_DECIMAL: return weir_decimal_fits(v.decimal, type.precision);
-    case WEIR_DATE: return weir_timestamp_is_valid(weir_timestamp_of(v.days, 0));
-    case WEIR_TIME: return v.nanos >= 0 && v.nanos / WEIR_NANOS_PER_SECOND < WEIR_SECONDS_PER_DAY;
-    default: return !weir_type_is_timestamp(type) || weir_timestamp_is_valid(v.timestamp);
-    }
-}
-
 static const expr *decode_column(decoder *d, weir_type type) {
     uint32_t column = unpack_below(d->in, d->input.count);
     if (d->in->failed || !types_share_form(type, d->input.fields[column].type)) return NULL;
@@ -119,7 +92,7 @@ static const expr *decode_column(decoder *d, weir_type type) {
 static const expr *decode_literal(decoder *d, weir_type type) {
     if (unpack_bool(d->in)) return expr_null(d->memory, type);
     weir_bytes value = unpack_bytes(d->in);
-    return value_is_sound(type, value) ? expr_literal(d->memory, type, value) : NULL;
+    return weir_value_is_sound(type, value) ? expr_literal(d->memory, type, value) : NULL;
 }
 
 static bool call_is_sound(arena *memory, const expr *e) {
@@ -140,14 +113,16 @@ static const expr *decode_call(decoder *d, weir_type type, uint32_t depth) {
         if (!arg) return NULL;
         *ARENA_PUSH(d->memory, args, read) = arg;
     }
-    if (!args) return NULL;
-    const expr *e = expr_call(d->memory, f, type, args, count);
-    return call_is_sound(d->memory, e) ? e : NULL;
+    for (; f; f = function_overload(f)) {
+        const expr *e = expr_call(d->memory, f, type, args, count);
+        if (call_is_sound(d->memory, e)) return e;
+    }
+    return NULL;
 }
 
 static const expr *decode(decoder *d, uint32_t depth) {
     expr_kind kind = unpack_below(d->in, EXPR_KINDS);
-    weir_type type = unpack_type(d->in);
+    weir_type type = unpack_type(d->in, d->memory);
     if (d->in->failed || !type_is_sound(type) || depth > EXPR_MAX_HEIGHT || ++d->node_count > EXPR_MAX_NODES)
         return NULL;
     if (kind == EXPR_COLUMN) return decode_column(d, type);

@@ -15,6 +15,7 @@ typedef struct expr {
     expr_kind kind;
     weir_type type;
     uint32_t height;
+    bool is_volatile;    /* it may give another value each time */
     uint64_t node_count; /* with shared nodes counted at each use */
 
     uint32_t column;

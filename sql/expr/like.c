@@ -7,12 +7,6 @@
 #define ANY_TEXT 0xff
 #define ANY_CHARACTER 0xfe
 
-bool like_resolve(const function *f, signature *s) {
-    (void)f;
-    s->result = TYPE_OF(WEIR_BOOLEAN);
-    return signature_wants_text(s);
-}
-
 static bool starts_with(weir_bytes text, size_t at, weir_bytes prefix) {
     return prefix.size && text.size - at >= prefix.size && memcmp(text.data + at, prefix.data, prefix.size) == 0;
 }
@@ -73,16 +67,10 @@ static const char *prepare(call *c, uint32_t i) {
     return "in a LIKE pattern, the escape character must be followed by %, _ or itself";
 }
 
-static bool pattern_repeats(const call *c, uint32_t i) {
-    for (uint32_t a = 1; a < c->arg_count; a++)
-        if (c->args[a].rows[i] != c->args[a].rows[i - 1]) return false;
-    return true;
-}
-
 weir_status like_kernel(call *c) {
     const char *problem = NULL;
     for (uint32_t i = 0; i < c->count; i++) {
-        if (i == 0 || !pattern_repeats(c, i)) problem = prepare(c, i);
+        if (!call_repeats(c, 1, i) || (c->arg_count == 3 && !call_repeats(c, 2, i))) problem = prepare(c, i);
         if (problem)
             WEIR_TRY(call_reject(c, i, "", "%s", problem));
         else

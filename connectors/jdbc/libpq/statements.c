@@ -7,8 +7,8 @@
 /* Casts go to the type without its length or domain. Those apply when the value is stored, which refuses what a cast
  * would cut. Text goes by way of text[], because not every type has an array type that commas divide. */
 static bool goes_as_text(const libpq_session *session, uint32_t field) {
-    return weir_type_is_text(session->base.conversions[field].from) ||
-           session->base.conversions[field].to.kind == STORED_TEXT;
+    weir_type from = session->base.conversions[field].from;
+    return weir_type_is_text(from) || from.id == WEIR_ARRAY || session->base.conversions[field].to.kind == STORED_TEXT;
 }
 
 static const char *rows_query(libpq_session *session, weir_key fields) {

@@ -1,4 +1,4 @@
-#include "sql/expr/scalar_text.h"
+#include "common/scalar_text.h"
 
 #include <ctype.h>
 #include <strings.h>

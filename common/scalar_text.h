@@ -1,6 +1,6 @@
 /* Reads booleans and numbers from text as CAST does. None takes spaces around the value. */
-#ifndef SQL_EXPR_SCALAR_TEXT_H
-#define SQL_EXPR_SCALAR_TEXT_H
+#ifndef COMMON_SCALAR_TEXT_H
+#define COMMON_SCALAR_TEXT_H
 
 #include "weir/decimal.h"
 

@@ -1,0 +1,189 @@
+/* What a SELECT reads: tables, views, subqueries and UNNEST. */
+#include "sql/binder.h"
+
+#include "common/graph.h"
+#include "sql/bounds.h"
+#include "sql/parser.h"
+#include "sql/reject.h"
+
+/* A table's declared columns, from those that its connector gives. */
+static weir_status derive_columns(binder *b, const catalog_object *table, const plan_node *scan,
+                                  const plan_node **out) {
+    const ast_definition *d = &table->definition;
+    *out = scan;
+    weir_schema read = definition_schema(b->memory, d, COLUMNS_READ);
+    plan_node *typed = plan_project(b->memory, scan, 0);
+    typed->schema = read;
+    for (uint32_t i = 0; i < read.count; i++) {
+        const expr *given = typed->columns[i].value;
+        typed->columns[i].value = bind_cast(b, given, read.fields[i].type, CAST_PLAIN);
+        if (typed->columns[i].value != given) *out = typed;
+    }
+    if (read.count == d->column_count) return WEIR_OK;
+
+    scope names = {0};
+    scope_add(b, &names, read, (full_name){0});
+    plan_node *calc = plan_project(b->memory, *out, d->column_count - read.count);
+    weir_field *fields = (weir_field *)calc->schema.fields;
+    calc->schema.count = d->column_count;
+    for (uint32_t i = 0, next = 0; i < d->column_count; i++) {
+        const ast_column *column = &d->columns[i];
+        if (column->expression.text)
+            WEIR_TRY(bind_text_expr(b, &names, column->expression, &calc->columns[i].value));
+        else
+            calc->columns[i].value = expr_column(b->memory, next++, column->type);
+        fields[i] = (weir_field){.name = column->name.text, .type = calc->columns[i].value->type};
+    }
+    plan_derive_keys(b->memory, calc);
+    *out = calc;
+    return WEIR_OK;
+}
+
+static weir_status bind_scan(binder *b, const catalog_object *table, ast_options hints, weir_sql_pos pos,
+                             const plan_node **out) {
+    plan_node *scan = plan_new(b->memory, PLAN_SCAN, NULL);
+    WEIR_TRY(bind_source(b, table, hints, pos, &scan->use));
+    scan->schema = scan->use->table.schema;
+    scan->bounded = scan->use->source_traits.bounded;
+    scan->updating = scan->use->source_traits.updating;
+    if (scan->use->table.primary_key.count)
+        *ARENA_PUSH(b->memory, scan->unique_keys, scan->unique_key_count) = scan->use->table.primary_key;
+    return derive_columns(b, table, scan, out);
+}
+
+/* A catalog need not keep the order of a view's columns, so only the query's own names can place them. */
+static weir_status check_view_columns(binder *b, const catalog_object *view, const plan_node **rows) {
+    const ast_definition *d = &view->definition;
+    if (d->column_count == 1)
+        return bind_renamed(b, rows, (ast_name){view->full.name, view->pos}, (ast_names){&d->columns->name, 1});
+    for (uint32_t i = 0; i < d->column_count; i++)
+        if (d->column_count != (*rows)->schema.count || weir_schema_find((*rows)->schema, d->columns[i].name.text) < 0)
+            return sql_reject(b->err, view->pos, "Drop the view, and create it again.",
+                              "the columns of view '%s' are not those of its query", view->full.name);
+    return WEIR_OK;
+}
+
+static weir_status bind_view(binder *b, const catalog_object *view, weir_sql_pos pos, const plan_node **out) {
+    ast_text text = view->definition.expanded_query;
+    text.pos = pos;
+    ast_query *query;
+    binder outer = *b;
+    b->current = view->full;
+    b->with = NULL;
+    b->view = NULL;
+    weir_status status = parse_query_text(text, b->memory, &query, b->err);
+    if (status == WEIR_OK) status = bind_named_rows(b, query, out);
+    if (status != WEIR_OK && !outer.current.name) weir_error_prefix(b->err, "view '%s'", view->full.name);
+    b->current = outer.current;
+    b->with = outer.with;
+    b->view = outer.view;
+    return status == WEIR_OK ? check_view_columns(b, view, out) : status;
+}
+
+weir_status bind_relation(binder *b, const catalog_object *object, ast_options hints, weir_sql_pos pos,
+                          const plan_node **out) {
+    static const plan_node being_bound;
+    if (object->kind == AST_VIEW && hints.count)
+        return sql_reject(b->err, pos, "Put the hint after a table's name, within the view.",
+                          "view '%s' has no options", object->full.name);
+    weir_buffer text = {0};
+    weir_buffer_append_text(&text, full_name_quoted(b->memory, object->full));
+    for (uint32_t i = 0; i < hints.count; i++)
+        weir_buffer_printf(&text, "%s=%s,", arena_quote(b->memory, hints.items[i].key, '\''),
+                           arena_quote(b->memory, hints.items[i].value, '\''));
+    const char *key = arena_take(b->memory, &text);
+    *out = names_get(&b->relations, key);
+    if (*out == &being_bound)
+        return sql_reject(b->err, pos, "Give it another query.", "view '%s' reads itself", object->full.name);
+    if (*out) return WEIR_OK;
+    *names_put(b->memory, &b->relations, key) = (void *)&being_bound;
+    WEIR_TRY(object->kind == AST_VIEW ? bind_view(b, object, pos, out) : bind_scan(b, object, hints, pos, out));
+    *names_put(b->memory, &b->relations, key) = (void *)*out;
+    return WEIR_OK;
+}
+
+static weir_status bind_named(binder *b, const ast_from *from, const plan_node **out, full_name *name) {
+    ast_names parts = from->table.parts;
+    if (parts.count > 3)
+        return sql_reject(b->err, from->table.pos, "Write table, database.table or catalog.database.table.",
+                          "the name has too many parts");
+    *name = (full_name){.name = parts.items->text};
+    *out = parts.count == 1 ? bind_find_with(b, name->name) : NULL;
+    if (*out && from->hints.count)
+        return sql_reject(b->err, from->table.pos, "Put the hint after a table's name.", "'%s' has no options",
+                          name->name);
+    if (*out) return WEIR_OK;
+    *name = catalogs_qualify(b->current, AST_TABLE, &from->table);
+    bind_note_for_view(b, from, *name);
+    const catalog_object *object;
+    WEIR_TRY(catalogs_find(b->catalogs, b->memory, AST_TABLE, *name, from->table.pos, &object, b->err));
+    return bind_relation(b, object, from->hints, from->table.pos, out);
+}
+
+static weir_status bind_on(binder *b, const ast_from *from, const scope *names, const plan_node **rows) {
+    plan_node *calc = plan_project(b->memory, *rows, 0);
+    WEIR_TRY(bind_condition(b, names, from->on, "ON", &calc->filter));
+    if (calc->filter->kind == EXPR_LITERAL && !calc->filter->is_null && calc->filter->value.data[0]) return WEIR_OK;
+    if (from->keeps_empty)
+        return sql_reject(b->err, from->on->pos, "Write ON TRUE, and put the condition into WHERE.",
+                          "LEFT JOIN UNNEST with a condition is not supported");
+    *rows = calc;
+    return WEIR_OK;
+}
+
+static weir_status name_elements(binder *b, const ast_from *from, weir_type collection, weir_schema *out) {
+    plan_node elements = {.schema = graph_unnested(collection)};
+    weir_field *fields = arena_copy(b->memory, elements.schema.fields, elements.schema.count * sizeof *fields);
+    bool are_fields = elements.schema.fields != collection.children;
+    for (uint32_t i = 0; i < elements.schema.count; i++) {
+        fields[i].type.not_null &= !from->keeps_empty && (!are_fields || collection.children->type.not_null);
+        if (collection.id == WEIR_MAP) fields[i].name = i ? "VALUE" : "KEY";
+    }
+    if (collection.id == WEIR_ARRAY && !are_fields)
+        fields->name = from->alias.text ? from->alias.text : bind_default_name(b, 0);
+    elements.schema.fields = fields;
+    const plan_node *named = &elements;
+    WEIR_TRY(bind_renamed(b, &named, from->alias, from->columns));
+    *out = named->schema;
+    return WEIR_OK;
+}
+
+/* *rows is NULL if nothing stands before it. */
+static weir_status bind_unnest(binder *b, const ast_from *from, const plan_node **rows, scope *names) {
+    const expr *collection;
+    WEIR_TRY(bind_expr(b, names, from->collection, &collection));
+    if (collection->type.id != WEIR_ARRAY && collection->type.id != WEIR_MAP)
+        return sql_reject(b->err, from->collection->pos, "Give it an ARRAY or a MAP.", "cannot UNNEST %s",
+                          weir_type_name(collection->type).text);
+    plan_node *calc = plan_project(b->memory, *rows ? *rows : bind_numbered_rows(b, 1), 1);
+    ((weir_field *)calc->schema.fields)[names->count] = (weir_field){.name = "collection", .type = collection->type};
+    calc->columns[names->count].value = collection;
+    calc->schema.count = names->count + 1;
+
+    weir_schema elements;
+    WEIR_TRY(name_elements(b, from, collection->type, &elements));
+    scope_add(b, names, elements, (full_name){.name = from->alias.text});
+    if (names->count > SQL_MAX_COLUMNS)
+        return sql_reject(b->err, from->collection->pos, "Use fewer.", "there are more than %d columns",
+                          SQL_MAX_COLUMNS);
+    plan_node *node = plan_new(b->memory, PLAN_UNNEST, calc);
+    node->schema = (weir_schema){names->fields, names->count};
+    node->keeps_empty = from->keeps_empty;
+    node->unique_key_count = 0;
+    *rows = node;
+    return from->on ? bind_on(b, from, names, rows) : WEIR_OK;
+}
+
+weir_status bind_from(binder *b, const ast_query *select, const plan_node **out, scope *names) {
+    *out = NULL;
+    const ast_from *from = select->from;
+    if (from->kind != AST_FROM_UNNEST) {
+        full_name name = {0};
+        WEIR_TRY(from->kind == AST_FROM_TABLE ? bind_named(b, from, out, &name) : bind_query(b, from->query, out));
+        WEIR_TRY(bind_renamed(b, out, from->alias, from->columns));
+        scope_add(b, names, (*out)->schema, from->alias.text ? (full_name){.name = from->alias.text} : name);
+        from++;
+    }
+    for (; from < select->from + select->from_count; from++) WEIR_TRY(bind_unnest(b, from, out, names));
+    return WEIR_OK;
+}

@@ -1,0 +1,117 @@
+/* EXPLAIN: what a statement means, and the job that it becomes. It shows no options, as they may hold passwords. */
+#include "sql/answer.h"
+
+#include <inttypes.h>
+
+#include "common/chains.h"
+#include "sql/expr/coercion.h"
+
+/* Of one step. Generated scripts have lists of many thousands. */
+#define LONGEST_LINE 2000
+
+typedef struct {
+    arena *memory;
+    const weir_zone *zone;
+    weir_buffer out;
+    size_t line_start;
+} explainer;
+
+static bool has_room(explainer *x, uint32_t item) {
+    bool full = x->out.size - x->line_start > LONGEST_LINE;
+    weir_buffer_append_text(&x->out, full ? " ..." : item ? ", " : "");
+    return !full;
+}
+
+static void add_literal(explainer *x, const expr *e) {
+    weir_column column;
+    weir_column_init(&column, e->type);
+    expr_append_literal(&column, e);
+    weir_buffer text = {0};
+    weir_format_value(&text, e->type, &column, 0, x->zone);
+    const char *value = arena_take(x->memory, &text);
+    bool quoted = weir_type_has_length(e->type) || type_is_temporal(e->type);
+    weir_buffer_append_text(&x->out, e->is_null ? "NULL" : quoted ? arena_quote(x->memory, value, '\'') : value);
+    weir_column_free(&column);
+}
+
+static void add_expr(explainer *x, const expr *e, weir_schema input) {
+    if (e->kind == EXPR_COLUMN) weir_buffer_append_text(&x->out, input.fields[e->column].name);
+    if (e->kind == EXPR_LITERAL) add_literal(x, e);
+    if (e->kind != EXPR_CALL) return;
+    const char *name = expr_is_cast(e) && e->function != function_cast(CAST_TRY) ? "CAST" : e->function->name;
+    weir_buffer_printf(&x->out, "%s(", name + (*name == '$'));
+    for (uint32_t i = 0; i < e->arg_count && has_room(x, i); i++) add_expr(x, e->args[i], input);
+    if (expr_is_cast(e)) weir_buffer_printf(&x->out, " AS %s", weir_type_name(e->type).text);
+    weir_buffer_append_byte(&x->out, ')');
+}
+
+static void add_names(explainer *x, const char *label, weir_schema schema, weir_key key) {
+    weir_buffer_printf(&x->out, " %s=[", label);
+    for (uint32_t i = 0; i < key.count && has_room(x, i); i++)
+        weir_buffer_append_text(&x->out, schema.fields[key.columns ? key.columns[i] : i].name);
+    weir_buffer_append_byte(&x->out, ']');
+}
+
+static void add_calc(explainer *x, const plan_node *calc) {
+    weir_schema input = calc->input->schema;
+    if (calc->filter) {
+        weir_buffer_append_text(&x->out, " where=[");
+        add_expr(x, calc->filter, input);
+        weir_buffer_append_byte(&x->out, ']');
+    }
+    weir_buffer_append_text(&x->out, " select=[");
+    for (uint32_t i = 0; i < calc->schema.count && has_room(x, i); i++) {
+        const expr *value = calc->columns[i].value;
+        const char *name = calc->schema.fields[i].name;
+        add_expr(x, value, input);
+        if (value->kind != EXPR_COLUMN || strcmp(input.fields[value->column].name, name) != 0)
+            weir_buffer_printf(&x->out, " AS %s", name);
+    }
+    weir_buffer_append_byte(&x->out, ']');
+}
+
+static void add_plan(explainer *x, const plan_node *node, int depth) {
+    static const char *const kinds[] = {
+        [PLAN_SCAN] = "Scan",    [PLAN_VALUES] = "Values", [PLAN_CALC] = "Calc",     [PLAN_MATERIALIZE] = "Materialize",
+        [PLAN_LIMIT] = "Limit",  [PLAN_UNION] = "Union",   [PLAN_UNNEST] = "Unnest", [PLAN_SINK] = "Sink",
+        [PLAN_RESULT] = "Result"};
+    weir_buffer_printf(&x->out, "%*s%s", 2 * depth, "", kinds[node->kind]);
+    x->line_start = x->out.size;
+    if (node->kind == PLAN_SCAN || node->kind == PLAN_SINK)
+        weir_buffer_printf(&x->out, " table=[%s] connector=[%s]", full_name_text(x->memory, node->use->name),
+                           node->use->connector->name);
+    if (node->kind == PLAN_VALUES) weir_buffer_printf(&x->out, " rows=[%u]", node->row_count);
+    if (node->kind == PLAN_LIMIT) weir_buffer_printf(&x->out, " rows=[%" PRIu64 "]", node->limit);
+    if (node->kind == PLAN_CALC) add_calc(x, node);
+    if (node->unique_key_count) add_names(x, "key", node->schema, node->unique_keys[0]);
+    weir_buffer_printf(&x->out, " changelog=[%s]\n", node->updating ? "I,UB,UA,D" : "I");
+    if (node->input) add_plan(x, node->input, depth + 1);
+    for (uint32_t i = 0; i < node->branch_count; i++) add_plan(x, node->branches[i], depth + 1);
+}
+
+static void add_operator(explainer *x, const graph *g, const graph_node *node) {
+    static const char *const exchanges[] = {[GRAPH_FORWARD] = "chained",
+                                            [GRAPH_HASH] = "hash",
+                                            [GRAPH_REBALANCE] = "rebalance",
+                                            [GRAPH_STRAIGHT] = "straight"};
+    x->line_start = x->out.size;
+    weir_buffer_printf(&x->out, "%s parallelism=[%u]", node->id, graph_node_parallelism(g, node));
+    add_names(x, "columns", node->schema, (weir_key){NULL, node->schema.count});
+    if (node->table.filter) weir_buffer_append_text(&x->out, " filter=[pushed down]");
+    for (const graph_edge *edge = node->inputs; edge < node->inputs + node->input_count; edge++) {
+        graph_exchange exchange = chains_exchange(g, node, edge);
+        weir_buffer_printf(&x->out, " input=[%s, %s]", g->nodes[edge->from].id, exchanges[exchange]);
+        if (exchange == GRAPH_HASH) add_names(x, "by", g->nodes[edge->from].schema, edge->key);
+    }
+    weir_buffer_append_byte(&x->out, '\n');
+}
+
+const char *explain_job(arena *memory, const graph *g, const plan_node *plan) {
+    explainer x = {.memory = memory, .zone = graph_node_context(g, g->nodes).zone};
+    weir_buffer_append_text(&x.out, "== Plan ==\n");
+    add_plan(&x, plan, 0);
+    weir_buffer_printf(&x.out, "\n== Job (%s) ==\n", g->bounded ? "bounded" : "unbounded");
+    for (uint32_t i = 0; i < g->node_count; i++) add_operator(&x, g, &g->nodes[i]);
+    x.out.size--;
+    return arena_take(memory, &x.out);
+}
