@@ -6,9 +6,9 @@
 #include "common/suggest.h"
 
 static const command *const commands[] = {
-    &run_command,    &sql_command,        &check_command,  &submit_command,     &list_command,
-    &status_command, &cancel_command,     &stop_command,   &savepoint_command,  &rescale_command,
-    &resume_command, &connectors_command, &keygen_command, &jobmanager_command, &taskmanager_command};
+    &run_command,       &sql_command,    &check_command,      &submit_command,     &list_command,   &status_command,
+    &cancel_command,    &stop_command,   &savepoint_command,  &rescale_command,    &resume_command, &connectors_command,
+    &functions_command, &keygen_command, &jobmanager_command, &taskmanager_command};
 
 static void print_usage(FILE *out) {
     fputs("Weir keeps one database in step with another, from Flink SQL scripts.\n\n"

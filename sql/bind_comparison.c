@@ -25,26 +25,25 @@ static weir_status part_of(binder *b, const ast_expr *site, const expr *row, uin
 static weir_status compare(binder *b, const char *name, const ast_expr *site, const expr *left, const expr *right,
                            const expr **out);
 
-/* (a, b) = (c, d) is a = c AND b = d, and so may be NULL. */
-static weir_status compare_rows(binder *b, const char *name, const ast_expr *site, const expr *left, const expr *right,
-                                const expr **out) {
+/* (a, b) = (c, d) is a = c AND b = d, and so may be NULL. Otherwise, as in Flink, a NULL field equals another. */
+static weir_status equate_rows(binder *b, const ast_expr *site, const expr *left, const expr *right, const expr **out) {
     uint32_t count = left->type.child_count;
     const expr **tests = arena_alloc(b->memory, count, sizeof *tests), *x, *y;
     for (uint32_t i = 0; i < count; i++) {
         WEIR_TRY(part_of(b, site, left, i, &x));
         WEIR_TRY(part_of(b, site, right, i, &y));
-        WEIR_TRY(compare(b, name, site, x, y, &tests[i]));
+        WEIR_TRY(compare(b, "=", site, x, y, &tests[i]));
     }
     *out = tests[0];
-    return count == 1 ? WEIR_OK : bind_call(b, *name == '=' ? "AND" : "OR", site, tests, count, out);
+    return count == 1 ? WEIR_OK : bind_call(b, "AND", site, tests, count, out);
 }
 
 static weir_status compare(binder *b, const char *name, const ast_expr *site, const expr *left, const expr *right,
                            const expr **out) {
     bool are_rows =
         left->type.id == WEIR_ROW && right->type.id == WEIR_ROW && left->type.child_count == right->type.child_count;
-    if (are_rows && (strcmp(name, "=") == 0 || strcmp(name, "<>") == 0))
-        return compare_rows(b, name, site, left, right, out);
+    if (are_rows && strcmp(name, "=") == 0 && (is_written_row(left) || is_written_row(right)))
+        return equate_rows(b, site, left, right, out);
     const expr *args[] = {meet(b, left, right->type), meet(b, right, left->type)};
     return bind_call(b, name, site, args, 2, out);
 }

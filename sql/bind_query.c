@@ -25,8 +25,9 @@ const char *bind_default_name(binder *b, uint32_t column) {
 weir_status bind_renamed(binder *b, const plan_node **rows, ast_name owner, ast_names names) {
     if (!names.count) return WEIR_OK;
     if (names.count != (*rows)->schema.count)
-        return sql_reject(b->err, owner.pos, "Give one name for each column.", "'%s' has %u columns, but %u are named",
-                          owner.text, (*rows)->schema.count, names.count);
+        return sql_reject(b->err, owner.pos, "Give one name for each column.",
+                          "'%s' has %u column%s, but the list names %u", owner.text, (*rows)->schema.count,
+                          (*rows)->schema.count == 1 ? "" : "s", names.count);
     plan_node *node = arena_copy(b->memory, *rows, sizeof *node);
     weir_field *fields = arena_copy(b->memory, node->schema.fields, names.count * sizeof *fields);
     for (uint32_t i = 0; i < names.count; i++) fields[i].name = names.items[i].text;

@@ -48,7 +48,7 @@ weir_status bind_lone_row(binder *b, const ast_query *query, plan_node *calc) {
 /* Widens a column's type to hold one more value. */
 static weir_status widen(binder *b, weir_field *field, weir_type type, bool is_first, weir_sql_pos pos) {
     bool not_null = type.not_null && (is_first || field->type.not_null);
-    if (!types_common(b->memory, is_first ? TYPE_OF(WEIR_NULL) : field->type, type, &field->type))
+    if (!types_of_branches(b->memory, is_first ? TYPE_OF(WEIR_NULL) : field->type, type, &field->type))
         return sql_reject(b->err, pos, "Convert the value with CAST.", "this value is %s, but those above it are %s",
                           weir_type_name(type).text, weir_type_name(field->type).text);
     field->type.not_null = not_null;

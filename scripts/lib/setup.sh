@@ -15,7 +15,7 @@ BUILD_PACKAGES=(
 # MariaDB's -core packages hold the programs without a system service.
 HARNESS_PACKAGES=(mariadb-server-core mariadb-client-core python3 python3-pymysql python3-psycopg2)
 compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || HARNESS_PACKAGES+=(postgresql)
-TEST_PACKAGES=(binutils iproute2 libcmocka-dev openssl python3-pytest python3-pytest-xdist)
+TEST_PACKAGES=(binutils iproute2 libcmocka-dev openssl python3-pexpect python3-pyte python3-pytest python3-pytest-xdist)
 LINT_PACKAGES=(clang-format clang-tidy git mypy python3-typeshed python3-venv shellcheck)
 
 step() {
@@ -54,6 +54,16 @@ install_missing() (
     apt_get update
     apt_get install --yes --no-install-recommends --no-remove "${missing[@]}"
 )
+
+# Leaves its jars where scripts/harness/flink.py looks for them.
+install_flink() {
+    local prefix=build-servers/flink-1.20.1
+    command -v javac >/dev/null || install_missing default-jdk-headless
+    [[ ! -d $prefix ]] || return 0
+    step "Installing Flink 1.20.1"
+    micromamba create --quiet --yes --no-deps --prefix "$PWD/$prefix" --channel conda-forge \
+        apache-flink-libraries=1.20.1 >&2
+}
 
 # build DIRECTORY [CMAKE OPTION...]
 build() {

@@ -14,7 +14,7 @@ bool case_resolve(const function *f, signature *s) {
         if (is_condition(s, i)) {
             if (s->args[i].id != WEIR_BOOLEAN && s->args[i].id != WEIR_NULL) return false;
         } else {
-            if (!types_common(s->memory, s->result, s->args[i], &s->result)) return false;
+            if (!types_of_branches(s->memory, s->result, s->args[i], &s->result)) return false;
             not_null &= s->args[i].not_null;
         }
     }

@@ -113,6 +113,11 @@ bool types_common(arena *memory, weir_type a, weir_type b, weir_type *out) {
     return true;
 }
 
+bool types_of_branches(arena *memory, weir_type first, weir_type next, weir_type *out) {
+    if (first.id == WEIR_TIMESTAMP && next.id == WEIR_TIMESTAMP_LTZ) next.id = WEIR_TIMESTAMP;
+    return types_common(memory, first, next, out);
+}
+
 bool cast_is_allowed(weir_type from, weir_type to) {
     if (to.id == WEIR_NULL) return false;
     if (weir_type_is_nested(to)) return from.id == WEIR_NULL || children_all(from, to, cast_is_allowed);

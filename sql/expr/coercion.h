@@ -32,8 +32,10 @@ weir_type type_as_decimal(weir_type exact);
 bool types_equal(weir_type a, weir_type b);
 /* Whether a column of one can be read as a column of the other, lengths and precision aside. */
 bool types_share_form(weir_type a, weir_type b);
-/* The type of a CASE or VALUES column that yields both. False if there is none. */
+/* The type that holds the values of both. False if there is none. */
 bool types_common(arena *memory, weir_type a, weir_type b, weir_type *out);
+/* The same for the branches of CASE, VALUES and UNION ALL, where a TIMESTAMP that comes first stays one. */
+bool types_of_branches(arena *memory, weir_type first, weir_type next, weir_type *out);
 
 bool cast_is_allowed(weir_type from, weir_type to);
 /* Whether INSERT makes the conversion without being asked. */

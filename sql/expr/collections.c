@@ -214,7 +214,8 @@ KERNEL(sort) {
 KERNEL(slice) {
     int64_t count = (int64_t)weir_item_count(ARG(0)), first = ARG_INT(1), last = ARG_INT_OR(2, count), index = 1;
     first = first < 0 ? first + count + 1 : first;
-    last = WEIR_MAX(last < 0 ? last + count + 1 : last, 1);
+    last = last < 0 ? last + count + 1 : last;
+    if (!last) last = 1;
     weir_buffer *out = call_scratch(c);
     for (weir_bytes items = ARG(0), item; index <= last && weir_item_next(&items, &item); index++)
         if (index >= first) weir_item_append(out, item);

@@ -5,7 +5,7 @@ import random
 import re
 from collections.abc import Iterator
 
-COLUMNS = {
+COLUMNS: dict[str, list[object]] = {
     "b BOOLEAN": [True, False, True, False, True, False],
     "ti TINYINT": [1, -128, 127, 3, -7, 50],
     "si SMALLINT": [300, -32768, 12, -15, 255, 1],

@@ -3,7 +3,8 @@
 import csv
 import json
 
-from connector_reference import reference
+import connector_reference
+import function_reference
 from harness import cdc_options, create_table, free_port, jdbc_options
 from harness.weir import ROOT
 from sinks import follow, insert, scan, sink, tables
@@ -64,5 +65,12 @@ def test_connectors_shows_options_defaults_and_guarantees(weir):
     assert "Did you mean 'jdbc'?" in weir.call("connectors", "jbdc", status=2).stderr
 
 
-def test_the_connector_reference_is_not_stale(weir):
-    assert (ROOT / "docs/connectors.md").read_text() == reference(weir), "run scripts/connector_reference.py"
+def test_the_references_are_not_stale(weir):
+    for page, script in [("connectors", connector_reference), ("functions", function_reference)]:
+        assert (ROOT / f"docs/{page}.md").read_text() == script.reference(weir), f"run scripts/{script.__name__}.py"
+
+
+def test_functions_are_found_by_a_word(weir):
+    assert "SPLIT_INDEX(" in weir.call("functions", "split").stdout
+    assert "ROUND(" not in weir.call("functions", "split").stdout
+    assert "no function mentions 'xyzzy'" in weir.call("functions", "xyzzy", status=2).stderr

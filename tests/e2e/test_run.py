@@ -98,7 +98,7 @@ def test_a_job_that_fails_gives_status_1_and_ends_the_script(weir):
         (["run", "-", "-D", "heartbeat.timeout=soon"], "heartbeat.timeout"),
         (["run", "-", "--plugin-dir", "x"], "cannot read the plugin folder x"),
         (["run", "-", "--key-file", "x"], "cannot read x"),
-        (["run", "-", "--defaults", "x"], "no support for catalogs"),
+        (["run", "-", "--defaults", "x"], "cannot read x"),
         (["rescale", "job"], "needs JOB N"),
         (["rescale", "job", "0"], "from 1 to 128"),
         (["resume", "job", "-D", "restart-strategy=none"], "Give the job's SCRIPT too"),

@@ -52,20 +52,22 @@ void fuzz_read_fixtures(const char *pattern, void (*use)(weir_bytes contents)) {
     read_each(pattern, true, use);
 }
 
-static void open_calc(const graph *g, const graph_node *node) {
+static bool opens_calc(const graph *g, const graph_node *node) {
     calc *c;
     weir_schema input = g->nodes[node->inputs[0].from].schema;
-    if (calc_open(node->program, input, node->schema, graph_node_context(g, node).zone, &c, &(weir_error){0}) ==
+    if (calc_open(node->program, input, node->schema, graph_node_context(g, node).zone, &c, &(weir_error){0}) !=
         WEIR_OK)
-        calc_close(c);
+        return false;
+    calc_close(c);
+    return true;
 }
 
-void fuzz_plan(weir_bytes encoded) {
+bool fuzz_plan(weir_bytes encoded) {
     graph g;
-    if (graph_decode(encoded, &g, &(weir_error){0}) == WEIR_OK) {
-        assert(graph_slots(&g) <= WEIR_MAX_PARALLELISM && chains_task_count(&g) > 0);
-        for (const graph_node *node = g.nodes; node < g.nodes + g.node_count; node++)
-            if (node->kind == GRAPH_CALC) open_calc(&g, node);
-    }
+    bool opens = graph_decode(encoded, &g, &(weir_error){0}) == WEIR_OK;
+    if (opens) assert(graph_slots(&g) <= WEIR_MAX_PARALLELISM && chains_task_count(&g) > 0);
+    for (uint32_t i = 0; opens && i < g.node_count; i++)
+        if (g.nodes[i].kind == GRAPH_CALC) opens = opens_calc(&g, &g.nodes[i]);
     graph_free(&g);
+    return opens;
 }

@@ -17,7 +17,7 @@ void fuzz_add_seed(weir_bytes input);
 void fuzz_read_files(const char *pattern, void (*use)(weir_bytes contents));
 /* The same for sealed ones, without the seal. */
 void fuzz_read_fixtures(const char *pattern, void (*use)(weir_bytes contents));
-/* Reads a plan as a TaskManager does. */
-void fuzz_plan(weir_bytes encoded);
+/* Reads a plan as a TaskManager does. False if that refuses it. */
+bool fuzz_plan(weir_bytes encoded);
 
 #endif

@@ -74,12 +74,17 @@ static void test_mistakes_and_missing_features_are_named(void **state) {
         {"CREATE TABLE u (a INT, PRIMARY KEY (b) NOT ENFORCED)", "unknown column 'b'"},
         {"CREATE TABLE u (a INT) WITH ('connector' = 'faek'); SELECT * FROM u", "Did you mean 'fake'?"},
         {"CREATE TABLE u (a INT); SELECT * FROM u", "no 'connector' option"},
-        {"CREATE TABLE u (a ARRAY<INT>)", "the type ARRAY is not supported"},
-        {"CREATE TABLE u (a INT ARRAY)", "the type ARRAY is not supported"},
-        {"CREATE TABLE u (a INT, b AS a + 1)", "a computed column is not supported"},
-        {"CREATE TABLE u (a INT, WATERMARK FOR a AS a)", "WATERMARK is not supported"},
-        {"CREATE TABLE u WITH ('a' = 'b') LIKE t", "LIKE is not supported"},
-        {"CREATE TEMPORARY VIEW v AS SELECT 1", "CREATE VIEW is not supported"},
+        {"CREATE TABLE u (a MULTISET<INT>)", "the type MULTISET is not supported"},
+        {"CREATE TABLE u (a INT, b AS c + 1)", "unknown column 'c'"},
+        {"CREATE TABLE u (a INT, WATERMARK FOR a AS a)", "must be a timestamp, not INT"},
+        {"CREATE TABLE u (a ARRAY<INT>) LIKE t; SELECT * FROM u", "cannot carry column 'a' of type ARRAY<INT>"},
+        {"CREATE VIEW v (a, b) AS SELECT 1", "has 1 column, but the list names 2"},
+        {"CREATE VIEW v AS SELECT 1; INSERT INTO v VALUES (1)", "cannot write to view 'v'"},
+        {"CREATE VIEW v AS SELECT 1 n; ALTER VIEW v AS SELECT n FROM v; SELECT * FROM v", "reads itself"},
+        {"CREATE CATALOG c WITH ('type' = 'paimon')", "catalogs of type 'paimon' are not supported"},
+        {"USE CATALOG c", "unknown catalog 'c'"},
+        {"DROP DATABASE default_database", "in use"},
+        {"SELECT my_udf(id) FROM t", "function 'my_udf' is not supported"},
         {"CREATE TEMPORARY SYSTEM FUNCTION f AS 'F'", "CREATE FUNCTION is not supported"},
         {"EXECUTE STATEMENT SET BEGIN END", "STATEMENT SET is not supported"},
         {"SELECT * FROM t LEFT JOIN t u ON TRUE", "JOIN is not supported"},
@@ -87,11 +92,13 @@ static void test_mistakes_and_missing_features_are_named(void **state) {
         {"SELECT id FROM t GROUP BY id", "GROUP BY is not supported"},
         {"SELECT * FROM (SELECT id FROM t LIMIT 1 OFFSET 2)", "OFFSET is not supported"},
         {"SELECT DISTINCT id FROM t", "SELECT DISTINCT is not supported"},
-        {"SELECT 1 UNION ALL SELECT 2", "UNION is not supported"},
-        {"SELECT COUNT(*) FROM t", "function 'COUNT' is not supported"},
-        {"SELECT CURRENT_TIMESTAMP", "CURRENT_TIMESTAMP is not supported"},
+        {"SELECT 1 UNION SELECT 2", "UNION without ALL is not supported"},
+        {"SELECT 1 UNION ALL SELECT 2, 3", "this query has 2 columns"},
+        {"SELECT * FROM t, UNNEST(id)", "cannot UNNEST INT"},
+        {"SELECT COUNT(*) FROM t", "function 'COUNT', which works on many rows, is not supported"},
+        {"SELECT * FROM TABLE(TUMBLE(TABLE t))", "a table function is not supported"},
         {"SELECT 1 FROM t WHERE id IN (SELECT 1)", "subquery is not supported"},
-        {"SELECT * FROM t /*+ OPTIONS('a' = 'b') */", "hint is not supported"},
+        {"SELECT * FROM t /*+ OPTIONS('a' = 'b') */", "unknown option 'a'"},
     };
     for (size_t i = 0; i < WEIR_COUNT(cases); i++) {
         char *script = weir_format(TABLE "\n%s", cases[i][0]);
@@ -134,6 +141,31 @@ static void test_limits(void **state) {
                     "larger than 16 MiB");
 }
 
+/* Each of `times` views reads the one before it as often as `readings` says. */
+static const char *stacked_views(int times, int readings) {
+    weir_buffer script = {0};
+    weir_buffer_append_text(&script, TABLE "CREATE VIEW v0 AS SELECT id FROM t;");
+    for (int i = 1; i <= times; i++) {
+        weir_buffer_printf(&script, "CREATE VIEW v%d AS SELECT id + 1 AS id FROM v%d", i, i - 1);
+        for (int k = 1; k < readings; k++) weir_buffer_printf(&script, " UNION ALL SELECT id FROM v%d", i - 1);
+        weir_buffer_append_byte(&script, ';');
+    }
+    weir_buffer_printf(&script, "SELECT * FROM v%d", times);
+    const char *error = sql_error(weir_buffer_text(&script));
+    weir_buffer_free(&script);
+    return error;
+}
+
+static void test_limits_of_views_and_types(void **state) {
+    (void)state;
+    assert_string_equal(stacked_views(100, 1), "");
+    assert_string_equal(stacked_views(8, 2), "");
+    assert_contains(stacked_views(SQL_MAX_QUERY_DEPTH + 1, 1), "more than 400 deep");
+    assert_contains(stacked_views(60, 2), "reads tables more than 1000 times");
+    assert_contains(repeated("SELECT CAST(NULL AS ", "ARRAY<", "INT", ">", 100000), "nested more than");
+    assert_contains(repeated("SELECT ", "ARRAY[", "a", "]", WEIR_MAX_TYPE_DEPTH + 1), "too large");
+}
+
 static void test_a_mangled_script_is_accepted_or_rejected_with_a_place(void **state) {
     (void)state;
     static const char original[] =
@@ -165,6 +197,7 @@ int main(void) {
         cmocka_unit_test(test_result_columns_get_distinct_names),
         cmocka_unit_test(test_mistakes_and_missing_features_are_named),
         cmocka_unit_test(test_limits),
+        cmocka_unit_test(test_limits_of_views_and_types),
         cmocka_unit_test(test_a_mangled_script_is_accepted_or_rejected_with_a_place),
     };
     return cmocka_run_group_tests(tests, NULL, sql_teardown);
