@@ -2,6 +2,7 @@
 
 #include "cli/children.h"
 #include "jobmanager/jobmanager.h"
+#include "jobmanager/local_storage.h"
 
 #define DEATHS_BEFORE_GIVING_UP 5
 
@@ -45,10 +46,13 @@ int private_cluster_session(const arguments *args, cluster_shape shape, int (*us
     process_open(&c.process, args->key);
     process_catch_signals(&c.process);
     process_configure_log(shape.settings, false);
+    storage *own = !shape.store && shape.takes_savepoints ? memory_storage_new() : NULL;
     weir_error err;
-    int exit_status = start_cluster(&c, shape.settings, shape.store, shape.taskmanagers, shape.slots, &err) == WEIR_OK
-                          ? use(&c.client, data)
-                          : process_fail(&err, EXIT_FAILED);
+    int exit_status =
+        start_cluster(&c, shape.settings, own ? own : shape.store, shape.taskmanagers, shape.slots, &err) == WEIR_OK
+            ? use(&c.client, data)
+            : process_fail(&err, EXIT_FAILED);
     stop_cluster(&c);
+    if (own) storage_close(own);
     return exit_status;
 }

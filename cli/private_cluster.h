@@ -11,6 +11,7 @@ typedef struct {
     const weir_options *settings;
     storage *store; /* or NULL */
     uint32_t taskmanagers, slots;
+    bool takes_savepoints; /* so checkpoints are kept even without a store */
 } cluster_shape;
 
 /* As client_session. It catches signals, and ends the jobs that use leaves running. */

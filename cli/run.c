@@ -27,8 +27,9 @@ static int run_jobs(client *c, void *data) {
 static int run_on_cluster(const arguments *args, run_plan *plan, storage *s, uint32_t taskmanagers) {
     /* The script's own SET counts for its cluster too. */
     const weir_options *settings = plan->count ? &plan->jobs[0].graph->settings : session_settings(plan->session);
-    return private_cluster_session(args, (cluster_shape){settings, s, taskmanagers, slots_needed(plan)}, run_jobs,
-                                   plan);
+    cluster_shape shape = {settings, s, taskmanagers, slots_needed(plan), false};
+    for (uint32_t i = 0; i < plan->step_count; i++) shape.takes_savepoints |= plan->steps[i].step->with_savepoint;
+    return private_cluster_session(args, shape, run_jobs, plan);
 }
 
 static bool has_finished(const run_plan *plan) {

@@ -180,7 +180,8 @@ static int open_shell(const arguments *args, session *s, const session_jobs *fir
     /* For the editor. Scripts are UTF-8, whatever the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     if (!sh.is_private) return client_session(args, serve, &sh);
-    return private_cluster_session(args, (cluster_shape){session_settings(s), NULL, 1, PRIVATE_SLOTS}, serve, &sh);
+    return private_cluster_session(args, (cluster_shape){session_settings(s), NULL, 1, PRIVATE_SLOTS, true}, serve,
+                                   &sh);
 }
 
 static int sql(const arguments *args) {

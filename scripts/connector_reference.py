@@ -12,8 +12,8 @@ HEAD = """# Connector reference
 
 <!-- Generated from the option tables by scripts/connector_reference.py. Change those, and run it. -->
 
-`weir connectors NAME` prints the same. For how they work, see [jdbc and gbase8c](jdbc.md), [mysql-cdc](mysql-cdc.md)
-and [datagen, print and blackhole](test-connectors.md).
+`weir connectors NAME` prints the same. For how they work, see [jdbc and gbase8c](jdbc.md), [mysql-cdc](mysql-cdc.md),
+[filesystem](filesystem.md), and [datagen, print and blackhole](test-connectors.md).
 """
 
 

@@ -177,6 +177,24 @@ KERNEL(except) {
     return give_scratch(c, i);
 }
 
+/* In a group of equal elements those of the second array come first, so the one after them is the one to keep. */
+KERNEL(intersect) {
+    entry_list list = {0};
+    entries_add(&list, ARG(1));
+    size_t others = list.count, kept = 0;
+    entries_add(&list, ARG(0));
+    entries_group(&list);
+    for (size_t n = 1; n < list.count; n++) {
+        entry before = list.items[n - 1], next = list.items[n];
+        if (before.place < others && next.place >= others && entries_same_key(before.key, next.key))
+            list.items[kept++] = next;
+    }
+    list.count = kept;
+    entries_restore_order(&list);
+    entries_finish(&list, call_scratch(c));
+    return give_scratch(c, i);
+}
+
 KERNEL(reverse) {
     weir_bytes items = ARG(0), item;
     uint8_t *room = weir_buffer_reserve(call_scratch(c), items.size);
@@ -313,6 +331,8 @@ const function collection_functions[] = {
      .resolve = merge_resolve, .kernel = merge},
     {"ARRAY_EXCEPT", .usage = "ARRAY_EXCEPT(a, b)", .doc = "a, less one equal element for each of b.", .takes = "AA",
      .resolve = merge_resolve, .kernel = except},
+    {"ARRAY_INTERSECT", .usage = "ARRAY_INTERSECT(a, b)", .doc = "Each element of a that b has too, once.",
+     .takes = "AA", .resolve = merge_resolve, .kernel = intersect},
     {"ARRAY_REVERSE", .usage = "ARRAY_REVERSE(array)", .doc = "Backwards.", .takes = "A", .resolve = as_first_resolve,
      .kernel = reverse},
     {"ARRAY_SORT", .usage = "ARRAY_SORT(array [, ascending [, nulls first]])",

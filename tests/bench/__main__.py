@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import Weir, exit_cleanly_on_signals
 
-from . import batch, binlog, memory, recovery, snapshot
+from . import batch, binlog, memory, recovery, snapshot, startup
 from .race import Benchmark, race
 from .report import table
 
@@ -29,6 +29,7 @@ BENCHMARKS: dict[str, Callable[[int, int], tuple[str, str]]] = {
     "memory": memory.run,
     "batch": functools.partial(run_race, batch.prepare),
     "recovery": lambda _rows, runs: recovery.run(runs),
+    "startup": lambda _rows, runs: startup.run(runs),
 }
 
 

@@ -201,6 +201,6 @@ def test_without_gtids_another_server_is_refused(weir, new_server, source):
 
 def test_two_readers_with_one_server_id_are_told_so(weir, source):
     source.execute(f"{TABLE}; INSERT INTO t VALUES (1, 'a')")
-    jobs = [follow_one_row(weir, source, query(source, options={"server-id": "5400"})) for _ in range(2)]
+    jobs = [weir.start_script(insert_into("blackhole", source, {"server-id": "5400"})) for _ in range(2)]
     [ousted] = wait_until(lambda: [job for job in jobs if not job.running], "one job to end")
     assert_stops(ousted, "took server id 5400")

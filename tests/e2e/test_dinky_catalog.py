@@ -66,7 +66,9 @@ def install_dinky(database):
 
 
 def store(database, name, properties, kind="TABLE"):
-    database.execute("INSERT INTO metadata_table (table_name, table_type, database_id) VALUES (%s, %s, 7)", [name, kind])
+    database.execute(
+        "INSERT INTO metadata_table (table_name, table_type, database_id) VALUES (%s, %s, 7)", [name, kind]
+    )
     number = database.value("SELECT MAX(id) FROM metadata_table")
     for key, value in properties.items():
         database.execute(

@@ -27,7 +27,9 @@ def test_files_as_editors_save_them(weir, kind, layout):
 
 def test_folders_give_partitions_and_hidden_files_are_left_out(weir):
     contents = {"d=2024-03-15/p=a%2Fb/x": "1", "d=2024-03-16/p=__DEFAULT_PARTITION__/y": "2", "_SUCCESS": "?"}
-    table = files(weir, contents | {".tmp/z": "?"}, columns="d DATE, n INT, p STRING, f STRING METADATA FROM 'file.name'")
+    table = files(
+        weir, contents | {".tmp/z": "?"}, columns="d DATE, n INT, p STRING, f STRING METADATA FROM 'file.name'"
+    )
     job = weir.run(table.replace(" WITH", " PARTITIONED BY (d, p) WITH") + "SELECT * FROM t", "-p", "3")
     assert sorted(job.rows()) == [["2024-03-15", "1", "a/b", "x"], ["2024-03-16", "2", None, "y"]]
 
@@ -45,7 +47,7 @@ def test_records_longer_than_a_read_stay_whole(weir):
         ("csv", {"a": "3000000000,x"}, "is no value of type INT"),
         ("csv", {"a": "1;x"}, "the line has 1 field, but the table has 2"),
         ("csv", {"a": '1,"x\n2,y\n'}, "a quote is never closed"),
-        ("csv", {"a": "1,水".encode("gbk")}, "not UTF-8"),
+        ("csv", {"a": "1,水坝".encode("gbk")}, "not UTF-8"),
         ("csv", {"a": "1,x".encode("utf-16")}, "it is UTF-16"),
         ("csv", {"a.gz": "1,x"}, "compressed files are not supported"),
         ("json", {"a": '{"n": 1}\n{"n": 2'}, "in/a:2 "),

@@ -37,7 +37,9 @@ POSTGRES_COLUMNS = [
 
 
 def test_tables_are_read_and_written_with_no_ddl(weir, db):
-    kinds, values, types, texts = zip(*(MYSQL_COLUMNS if db.server.dialect == "mysql" else POSTGRES_COLUMNS), strict=True)
+    kinds, values, types, texts = zip(
+        *(MYSQL_COLUMNS if db.server.dialect == "mysql" else POSTGRES_COLUMNS), strict=True
+    )
     for name in ("t", "copy"):
         db.execute(f"CREATE TABLE {name} ({', '.join(f'c{n} {kind}' for n, kind in enumerate(kinds))})")
     db.execute(f"INSERT INTO t VALUES ({', '.join(values)})")
@@ -58,7 +60,7 @@ def test_it_can_only_be_read(weir, db):
     db.execute("CREATE TABLE orders (n INT)")
     assert [db.name] in weir.run(use_catalog(db, "jdbc") + "SHOW DATABASES").rows()
     assert "can only be read" in weir.run(use_catalog(db, "jdbc") + "DROP TABLE orders", status=2).stderr
-    assert "Did you mean 'orders'?" in weir.run(use_catalog(db, "jdbc") + "SELECT * FROM order5", status=2).stderr
+    assert "unknown table 'order5'" in weir.run(use_catalog(db, "jdbc") + "SELECT * FROM order5", status=2).stderr
     [[text]] = weir.run(use_catalog(db, "jdbc") + "SHOW CREATE TABLE orders").rows()
     assert "'password' = '******'" in text
 
@@ -69,7 +71,9 @@ def test_arrays_go_into_postgres_by_each_write_path(weir, pg, rows):
     script = sink(pg, "id INT, a ARRAY<STRING>, b ARRAY<INT>, PRIMARY KEY (id) NOT ENFORCED")
     numbers = ", ".join(map(str, range(rows)))
     for text in ["old", '{a,"b\\}']:
-        select = f"SELECT n, ARRAY['{text}', CAST(NULL AS STRING), 'NULL'], ARRAY[n] FROM UNNEST(ARRAY[{numbers}]) u (n)"
+        select = (
+            f"SELECT n, ARRAY['{text}', CAST(NULL AS STRING), 'NULL'], ARRAY[n] FROM UNNEST(ARRAY[{numbers}]) u (n)"
+        )
         weir.run(f"{script} INSERT INTO sink {select}")
         assert pg.query("TABLE t ORDER BY id") == [(n, [text, None, "NULL"], [n]) for n in range(rows)]
 

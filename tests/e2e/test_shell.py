@@ -62,11 +62,15 @@ def test_a_preview_is_a_table_that_updates(weir, source):
     with Terminal(weir, *with_table(weir, source)) as shell:
         shell.type("SELECT * FROM src;\r")
         shell.wait_for("|  1 | 水坝 |\n|  2 | two  |")
-        source.execute("UPDATE t SET v = '大水坝' WHERE id = 1; INSERT INTO t VALUES (3, NULL); DELETE FROM t WHERE id = 2")
+        source.execute(
+            "UPDATE t SET v = '大水坝' WHERE id = 1; INSERT INTO t VALUES (3, NULL); DELETE FROM t WHERE id = 2"
+        )
         shell.wait(lambda lines: "two" not in str(lines) and "2 rows" in lines[-1], "the changes")
         rows = [y for y, line in enumerate(shell.lines()) if line.startswith("|")]
         assert [shell.lines()[y].split()[1] for y in rows] == ["id", "1", "3"]
-        assert len({tuple(x for x, cell in sorted(shell.screen.buffer[y].items()) if cell.data == "|") for y in rows}) == 1
+        assert (
+            len({tuple(x for x, cell in sorted(shell.screen.buffer[y].items()) if cell.data == "|") for y in rows}) == 1
+        )
         shell.type(CTRL_C)
         shell.wait_for_prompt()
         shell.say("SHOW JOBS;", "CANCELED")
@@ -121,7 +125,11 @@ def test_a_pipe_is_run_statement_by_statement(weir):
     job = weir.call("sql", "--output", "json", stdin=script, status=2)
     assert job.rows() == [["a;"], ["2"]]
     assert "<stdin>:5:10: error: unknown column 'nope'" in job.stderr
-    assert printed([weir.call("sql", stdin=numbers(3) + PRINT + "INSERT INTO screen SELECT * FROM numbers")]) == [1, 2, 3]
+    assert printed([weir.call("sql", stdin=numbers(3) + PRINT + "INSERT INTO screen SELECT * FROM numbers")]) == [
+        1,
+        2,
+        3,
+    ]
 
 
 def test_jobs_on_a_cluster_outlive_the_shell(weir, cluster):

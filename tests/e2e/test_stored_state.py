@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from catalogs import use_catalog
 from generated import ENDLESS, OFTEN, PRINT, ids, numbers, printed
 from harness import Cluster, StandbyCluster, jdbc_options, wait_until, wait_until_equal
 from harness.weir import ROOT
@@ -12,7 +13,7 @@ from sinks import sink
 from syncing import prepare, wait_for_log_phase
 
 # Each folder in tests/fixtures, and the last number that its suspended job had printed.
-FIXTURES = {"state-1": 24, "state-2": 22}
+FIXTURES = {"state-1": 24, "state-2": 22, "state-3": 22}
 # The same of the job in savepoint-1.weir and state-url-1.sql.
 LAST_BEFORE_SAVEPOINT = 28
 
@@ -56,6 +57,18 @@ def test_stored_jdbc_jobs_go_on(weir, target, name, expected):
     job = weir.call("run", fixture / "job.sql", "--state-dir", "state", env={"URL": jdbc_options(target, "t")["url"]})
     assert "resumed" in job.stderr
     assert target.query("SELECT * FROM t ORDER BY id") == [(n, n) for n in expected]
+
+
+def test_a_stored_script_goes_on_within_its_file_and_leaves_its_catalog_alone(weir, my):
+    fixture = ROOT / "tests/fixtures/script-state-1"
+    weir.run(use_catalog(my) + "CREATE TABLE old (n INT)")
+    shutil.copytree(fixture / "state", weir.directory / "state")
+    (weir.directory / "in").mkdir()
+    for name, start in [("a", 1), ("b", 2_000_001)]:
+        (weir.directory / "in" / name).write_text("".join(f"{n}\n" for n in range(start, start + 2_000_000)))
+    job = weir.call("run", fixture / "job.sql", "--state-dir", "state", env={"URL": jdbc_options(my, "")["url"]})
+    assert printed([job]) == list(range(129_000, 4_000_001, 1000))
+    assert my.query("SELECT table_name FROM metadata_table WHERE table_name = 'old'") == [("old",)]
 
 
 def test_a_stored_savepoint_goes_on(weir):

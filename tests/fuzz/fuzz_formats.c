@@ -4,6 +4,7 @@
 #include "connectors/formats/format.h"
 #include "fuzz.h"
 #include "sql/parser.h"
+#include "weir/text.h"
 
 static const weir_option options[] = {FORMAT_OPTIONS, {0}};
 

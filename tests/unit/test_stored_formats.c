@@ -168,7 +168,7 @@ int main(void) {
         cmocka_unit_test(keyed_state_is_found_by_its_key),
         cmocka_unit_test(a_damaged_plan_is_refused_or_harmless),
     };
-    static const char *const fixtures[] = {"state-1", "state-2"};
+    static const char *const fixtures[] = {"state-1", "state-2", "state-3"};
     int failures = 0;
     for (size_t i = 0; i < WEIR_COUNT(fixtures); i++) {
         fixture = fixtures[i];
