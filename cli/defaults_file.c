@@ -1,5 +1,6 @@
 #include "cli/defaults_file.h"
 
+#include <assert.h>
 #include <strings.h>
 
 #include "cli/config_file.h"
@@ -90,6 +91,7 @@ static weir_status take_setting(defaults *d, const char *key, char *value, weir_
 
 static weir_status take(void *owner, char *key, char *value, size_t line, weir_error *err) {
     defaults *d = owner;
+    assert(d);
     if (within(key, "catalogs")) return take_catalog_option(d, within(key, "catalogs"), value, line, err);
     if (within(key, "configuration")) return take_setting(d, within(key, "configuration"), value, err);
     if (!*value || options_find(without_meaning, key)) return WEIR_OK;

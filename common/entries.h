@@ -28,7 +28,7 @@ void entries_make_distinct(weir_buffer *run, size_t start, bool pairs);
 
 /* NULL equals NULL. */
 static inline bool entries_same_key(weir_bytes a, weir_bytes b) {
-    return !a.data == !b.data && weir_bytes_equal(a, b);
+    return a.data && b.data ? weir_bytes_equal(a, b) : a.data == b.data;
 }
 
 #endif

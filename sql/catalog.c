@@ -142,7 +142,7 @@ static void add_object(listing *l, const catalog_object *o) {
 weir_status catalogs_list(catalog_set *set, arena *memory, full_name within, listed_name **out, uint32_t *count,
                           weir_error *err) {
     listing l = {.memory = memory};
-    for (uint32_t i = 0; within.database && i < set->temporary.capacity; i++) {
+    for (uint32_t i = 0; within.catalog && within.database && i < set->temporary.capacity; i++) {
         const catalog_object *o = set->temporary.slots[i].value;
         if (o && !strcmp(o->full.catalog, within.catalog) && !strcmp(o->full.database, within.database))
             add_object(&l, o);

@@ -35,6 +35,7 @@ weir_status find_columns(arena *memory, weir_schema schema, const char *table, a
                          weir_error *err) {
     uint32_t *columns = arena_alloc(memory, names.count, sizeof *columns);
     bool *listed = arena_alloc(memory, schema.count, sizeof *listed);
+    *out = (weir_key){columns, names.count};
     for (uint32_t i = 0; i < names.count; i++) {
         ast_name name = names.items[i];
         int32_t column = weir_schema_find(schema, name.text);
@@ -44,7 +45,6 @@ weir_status find_columns(arena *memory, weir_schema schema, const char *table, a
         listed[column] = true;
         columns[i] = (uint32_t)column;
     }
-    *out = (weir_key){columns, names.count};
     return WEIR_OK;
 }
 

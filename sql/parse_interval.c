@@ -12,18 +12,18 @@
 /* Those that TO can join follow one another. */
 static const struct unit {
     const char *name, *plural;
-    weir_type_id type;
     int64_t size;
+    weir_type_id type;
     char separator; /* before it, within a range. 0 if it ends none. */
 } units[] = {
-    {"QUARTER", "QUARTERS", WEIR_MONTHS, 3, 0},
-    {"YEAR", "YEARS", WEIR_MONTHS, 12, 0},
-    {"MONTH", "MONTHS", WEIR_MONTHS, 1, '-'},
-    {"WEEK", "WEEKS", WEIR_MILLISECONDS, 604800000, 0},
-    {"DAY", "DAYS", WEIR_MILLISECONDS, 86400000, 0},
-    {"HOUR", "HOURS", WEIR_MILLISECONDS, 3600000, ' '},
-    {"MINUTE", "MINUTES", WEIR_MILLISECONDS, 60000, ':'},
-    {"SECOND", "SECONDS", WEIR_MILLISECONDS, 1000, ':'},
+    {"QUARTER", "QUARTERS", 3, WEIR_MONTHS, 0},
+    {"YEAR", "YEARS", 12, WEIR_MONTHS, 0},
+    {"MONTH", "MONTHS", 1, WEIR_MONTHS, '-'},
+    {"WEEK", "WEEKS", 604800000, WEIR_MILLISECONDS, 0},
+    {"DAY", "DAYS", 86400000, WEIR_MILLISECONDS, 0},
+    {"HOUR", "HOURS", 3600000, WEIR_MILLISECONDS, ' '},
+    {"MINUTE", "MINUTES", 60000, WEIR_MILLISECONDS, ':'},
+    {"SECOND", "SECONDS", 1000, WEIR_MILLISECONDS, ':'},
 };
 
 static const struct unit *const second = &units[WEIR_COUNT(units) - 1];

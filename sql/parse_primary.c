@@ -104,6 +104,11 @@ static ast_expr *parse_parenthesized(parser *p) {
     ast_expr *row = parser_node(p, AST_CALL, p->previous_pos, "ROW"), *first = parse_expr(p);
     if (parser_accept(p, ",")) first = parse_args(p, parser_add_arg(p, row, first));
     parser_expect(p, ")");
+    static const char *const units[] = {"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"};
+    bool is_difference = first->kind == AST_CALL && first->args.count == 2 && strcmp(first->text, "-") == 0;
+    for (size_t i = 0; is_difference && i < WEIR_COUNT(units); i++)
+        if (parser_at(p, units[i]))
+            parser_fail(p, p->current.pos, "Use TIMESTAMPDIFF.", "(a - b) %s is not supported", units[i]);
     return first;
 }
 

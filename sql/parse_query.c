@@ -140,7 +140,7 @@ static bool accept_join(parser *p, ast_from *out) {
     if (join && parser_at(&ahead, "LATERAL") && !at_unnest(&ahead)) parser_refuse(&ahead, missing_sources);
     if (!ahead.failed && (!join || !at_unnest(&ahead))) return false;
     *p = ahead;
-    if (p->failed) return false;
+    if (!join || p->failed) return false;
     *out = parse_source(p);
     out->keeps_empty = *join == 'L';
     if (*join == ',' || *join == 'C') return true;

@@ -33,7 +33,7 @@ typedef enum {
 } plan_kind;
 
 /* A table, view or WITH name that is read twice is one node with two consumers. */
-typedef struct plan_node {
+typedef struct plan_node { // NOLINT(clang-analyzer-optin.performance.Padding): members stand by their use
     plan_kind kind;
     weir_schema schema;
     weir_sql_pos *positions; /* where each column comes from in the script */

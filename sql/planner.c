@@ -279,6 +279,7 @@ static stream build_union(planner *p, const plan_node *all, demand wanted) {
 }
 
 static stream build_unnest(planner *p, const plan_node *unnest, demand wanted) {
+    assert(wanted.columns);
     uint32_t passed = unnest->input->schema.count - 1;
     demand needed = demand_on(p, unnest->input, true, true);
     memcpy(needed.columns, wanted.columns, passed * sizeof *needed.columns);

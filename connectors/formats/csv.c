@@ -102,7 +102,7 @@ static void pass(weir_bytes *text, size_t size, weir_buffer *out) {
 static void pass_escaped(weir_bytes *text, weir_buffer *out) {
     static const char letters[] = "0nrt", meanings[] = "\0\n\r\t";
     if (!text->size) return;
-    const char *letter = memchr(letters, *text->data, strlen(letters));
+    const char *letter = memchr(letters, *text->data, sizeof letters - 1);
     if (out) weir_buffer_append_byte(out, letter ? (uint8_t)meanings[letter - letters] : *text->data);
     scan_skip(text, 1);
 }

@@ -1,5 +1,6 @@
 #include "connectors/postgres/decode.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <math.h>
 
@@ -151,6 +152,7 @@ static const char *from_array(const pg_decoder *d, weir_bytes text, weir_column 
     if (scan_byte(&text, '{')) return "has more than one dimension";
     pg_decoder each = {*d->from.element, d->to.children->type, d->zone, d->scratch,
                        pg_decode_choose(*d->from.element, d->to.children->type)};
+    assert(each.append);
     weir_column elements;
     weir_column_init(&elements, each.to);
     weir_buffer element = {0}, items = {0};

@@ -98,7 +98,7 @@ static const expr *decode_literal(decoder *d, weir_type type) {
 static bool call_is_sound(arena *memory, const expr *e) {
     signature s = signature_of(memory, e->args, e->arg_count, e->type);
     if (!function_resolve(e->function, &s) || !types_equal(s.result, e->type)) return false;
-    for (uint32_t i = 0; i < s.count; i++)
+    for (uint32_t i = 0; i < e->arg_count; i++)
         if (!types_equal(s.args[i], e->args[i]->type)) return false;
     return true;
 }

@@ -60,8 +60,13 @@ static inline weir_buffer *call_scratch(call *c) {
     }                                                                      \
     static inline weir_status name##_at(call *c, uint32_t i)
 
-/* Within a KERNEL. */
+/* Within a KERNEL. The analyzer cannot know that the evaluator keeps NULLs from most kernels, so it sees no body. */
+#ifdef __clang_analyzer__
+weir_bytes call_argument(const call *c, uint32_t arg, uint32_t i);
+#define ARG(n) call_argument(c, n, i)
+#else
 #define ARG(n) weir_column_value(c->args[n].column, c->args[n].rows[i])
+#endif
 #define ARG_INT(n) vector_int(&c->args[n], i)
 #define ARG_REAL(n) vector_real(&c->args[n], i)
 #define ARG_INT_OR(n, absent) (c->arg_count > (n) ? ARG_INT(n) : (absent))

@@ -109,13 +109,16 @@ TEMPLATES = """
 1 CAST(LOG(2, {modest}) AS FLOAT) ; CAST(COT({modest}) AS FLOAT) ; CAST(SINH(n) AS FLOAT) ; CAST(COSH(n) AS FLOAT)
 1 DEGREES({modest}) ; RADIANS({modest}) ; POWER(1, d / 0) ; PI ; RAND(7) ; RAND_INTEGER(7, 100) ; RAND(n) ; MOD(d, 2)
 1 RAND_INTEGER(3, 16) ; ROUND(d / 0, 1) ; CAST(LOG10({modest}) AS FLOAT) ; CAST(ATAN2(n, m) AS FLOAT)
-4 SUBSTRING({text}, {small}, {small}) ; SUBSTR({text}, {small}) ; OVERLAY({text} PLACING {piece} FROM {small} FOR {small})
+4 SUBSTRING({text}, {small}, {small}) ; SUBSTR({text}, {small})
+4 OVERLAY({text} PLACING {piece} FROM {small} FOR {small})
 2 LEFT({text}, {small}) ; RIGHT({text}, {small}) ; LPAD({text}, 9, {piece}) ; RPAD({text}, {small}, {piece})
 2 REPEAT({text}, {small}) ; REVERSE({text}) ; INITCAP({text}) ; LTRIM({text}) ; RTRIM({text}) ; UPPER({text})
 3 REPLACE({text}, {piece}, {piece}) ; TRIM(BOTH {piece} FROM {text}) ; POSITION({piece} IN {text})
-3 LOCATE({piece}, {text}, {small}) ; INSTR({text}, {piece}) ; SPLIT_INDEX({text}, {piece}, {small}) ; SPLIT({text}, {piece})
+3 LOCATE({piece}, {text}, {small}) ; INSTR({text}, {piece}) ; SPLIT_INDEX({text}, {piece}, {small})
+3 SPLIT({text}, {piece})
 2 POSITION({piece} IN {text} FROM {small}) ; INSTR({text}, {piece}, {small}) ; INSTR({text}, {piece}, {small}, 2)
-2 OVERLAY({text} PLACING {piece} FROM {small}) ; CONCAT_WS({piece}, {text}, {text}) ; ASCII({text}) ; SPLIT_INDEX(s, 44, n)
+2 OVERLAY({text} PLACING {piece} FROM {small}) ; CONCAT_WS({piece}, {text}, {text}) ; ASCII({text})
+2 SPLIT_INDEX(s, 44, n)
 1 TRIM(LEADING FROM {text}) ; TRIM(TRAILING 'c ' FROM s) ; HEX({text}) ; TO_BASE64({text}) ; FROM_BASE64(TO_BASE64(s))
 1 SHA2(s, 384) ; SHA2(s, 0) ; SHA2(s, 100) ; MD5(y) ; MD5(i) ; TO_BASE64(y) ; FROM_BASE64(v) ; CHAR_LENGTH(i) ; y || y
 1 LENGTH(s) ; SUBSTRING(y, 1, 1) ; HASH_CODE(s) ; HASH_CODE(i) ; TYPEOF(m) ; TYPEOF(ARRAY[1]) ; TYPEOF('a', TRUE)
@@ -126,57 +129,79 @@ TEMPLATES = """
 1 ENCODE(s, 'UTF-8') ; s SIMILAR TO '%(a|l){1,2}%' ; s SIMILAR TO '[[:ALPHA:]]+, _*' ; v SIMILAR TO 'a!%b%' ESCAPE '!'
 1 v LIKE 'a\\%b%' ; v LIKE '%\\_c' ; s SIMILAR TO '[^H]%' ; s SIMILAR TO '1_.5_'
 1 PARSE_URL('http://u:p@[::1]:80/a b?x=1&y#', 'HOST') ; PARSE_URL('HTTP://Example.com?x=1', 'PROTOCOL')
-1 PARSE_URL('http://example.com?x=1&y', 'QUERY', 'y') ; PARSE_URL('s3://bucket/key', 'HOST') ; PARSE_URL('http://h/p', 'host')
+1 PARSE_URL('http://example.com?x=1&y', 'QUERY', 'y') ; PARSE_URL('s3://bucket/key', 'HOST')
+1 PARSE_URL('http://h/p', 'host')
 1 PARSE_URL('file:///tmp/x', 'PATH') ; PARSE_URL('http://h:x/p', 'HOST') ; PARSE_URL('http://h/p?a=1', 'PATH', 'a')
 20 {day} {sign} {interval} ; FLOOR({day} TO {unit}) ; CEIL({day} TO {unit}) ; TIMESTAMPADD({unit}, n, {day})
 30 EXTRACT({field} FROM {day})
 20 TIMESTAMPDIFF({unit}, {wall}, {wall})
 3 tm {sign} {interval} ; EXTRACT({field} FROM tm) ; FLOOR(tm TO {unit}) ; CEIL(tm TO HOUR) ; TIMESTAMPADD({unit}, n, tm)
-3 TIMESTAMPDIFF({unit}, {day}, lz) ; {interval} ; n * {interval} ; {interval} + {interval} ; {interval} + {day} ; -{interval}
-2 CAST({interval} AS STRING) ; EXTRACT({unit} FROM {interval}) ; {interval} < {interval} ; {interval} / 2 ; {interval} * 1.5
-1 TIMESTAMPDIFF(MINUTE, tm, TIME '12:30:00') ; (ts - t6) DAY ; ts - t6 ; (dt, INTERVAL '30' DAY) OVERLAPS (dt, DATE '2024-01-01')
+3 TIMESTAMPDIFF({unit}, {day}, lz) ; {interval} ; n * {interval} ; {interval} + {interval} ; {interval} + {day}
+3 -{interval}
+2 CAST({interval} AS STRING) ; EXTRACT({unit} FROM {interval}) ; {interval} < {interval} ; {interval} / 2
+2 {interval} * 1.5
+1 TIMESTAMPDIFF(MINUTE, tm, TIME '12:30:00') ; (ts - t6) DAY ; ts - t6
+1 (dt, INTERVAL '30' DAY) OVERLAPS (dt, DATE '2024-01-01')
 1 (ts, t6) OVERLAPS (t6, INTERVAL '-1' HOUR) ; INTERVAL '100' DAY ; INTERVAL '1' WEEK ; INTERVAL '1' QUARTER ; YEAR(st)
-1 INTERVAL 1 DAY ; CAST(bi AS TIMESTAMP(3)) ; CAST(tm AS TIME(3)) ; CAST(ts AS TIME(3)) ; TIME '10:20:30.456' ; LAST_DAY(dt)
+1 INTERVAL 1 DAY ; CAST(bi AS TIMESTAMP(3)) ; CAST(tm AS TIME(3)) ; CAST(ts AS TIME(3)) ; TIME '10:20:30.456'
+1 LAST_DAY(dt)
 14 DATE_FORMAT({stamp}, {layout}) ; FROM_UNIXTIME(n * 1000000, {layout})
 5 TO_TIMESTAMP(st, {pattern}) ; UNIX_TIMESTAMP(st, {pattern}) ; DATE_FORMAT(st, {pattern})
 1 TO_TIMESTAMP(st) ; TO_DATE(st) ; UNIX_TIMESTAMP(st) ; DATE_FORMAT(dt, 'yyyy') ; TO_DATE('2023-13-32', 'yyyy-MM-dd')
 1 DATE_FORMAT(lz, 'XXX Z xx') ; FROM_UNIXTIME(n, 'XXX Z X') ; FROM_UNIXTIME(m) ; FROM_UNIXTIME(d / 1e9) ; TO_DATE(ts)
 1 TO_TIMESTAMP('01:02 PM 5 Mar 24', 'hh:mm a d MMM yy') ; TO_TIMESTAMP('20240315102030123', 'yyyyMMddHHmmssSSS')
 1 TO_TIMESTAMP('2024-03-15 10:20:30.123456', 'yyyy-MM-dd HH:mm:ss.SSSSSS') ; TO_TIMESTAMP('10:20', 'HH:mm')
-1 TO_TIMESTAMP('2024-03-15 10:20:30', 'yyyy-MM-dd hh:mm:ss') ; TO_TIMESTAMP('2024-03-15 10:20:30', 'YYYY-MM-dd HH:mm:ss')
-1 TO_TIMESTAMP('2024-03-15T10:20:30+08:00', 'yyyy-MM-dd''T''HH:mm:ssXXX') ; TO_TIMESTAMP('2024-03-15 24:00', 'yyyy-MM-dd HH:mm')
-1 TO_TIMESTAMP('2024-03-15 10:20', 'yyyy-MM-dd[ HH:mm[:ss]]') ; UNIX_TIMESTAMP('2024-03-15 10:20:30.5 GMT+8', 'yyyy-MM-dd HH:mm:ss.S z')
-1 UNIX_TIMESTAMP('15/Mar/2024:10:20:30 -0330', 'dd/MMM/yyyy:HH:mm:ss Z') ; UNIX_TIMESTAMP('2024-03-15T10:20:30Z', 'yyyy-MM-dd''T''HH:mm:ssX')
+1 TO_TIMESTAMP('2024-03-15 10:20:30', 'yyyy-MM-dd hh:mm:ss')
+1 TO_TIMESTAMP('2024-03-15 10:20:30', 'YYYY-MM-dd HH:mm:ss')
+1 TO_TIMESTAMP('2024-03-15T10:20:30+08:00', 'yyyy-MM-dd''T''HH:mm:ssXXX')
+1 TO_TIMESTAMP('2024-03-15 24:00', 'yyyy-MM-dd HH:mm')
+1 TO_TIMESTAMP('2024-03-15 10:20', 'yyyy-MM-dd[ HH:mm[:ss]]')
+1 UNIX_TIMESTAMP('2024-03-15 10:20:30.5 GMT+8', 'yyyy-MM-dd HH:mm:ss.S z')
+1 UNIX_TIMESTAMP('15/Mar/2024:10:20:30 -0330', 'dd/MMM/yyyy:HH:mm:ss Z')
+1 UNIX_TIMESTAMP('2024-03-15T10:20:30Z', 'yyyy-MM-dd''T''HH:mm:ssX')
 1 CONVERT_TZ(st, 'UTC', 'Europe/Berlin') ; CONVERT_TZ(st, '+08:00', 'UTC') ; CONVERT_TZ(st, 'Asia/Tokyo', 'GMT-8')
-1 TO_TIMESTAMP_LTZ(m, 0) ; TO_TIMESTAMP_LTZ(d, 3) ; TO_TIMESTAMP_LTZ(bi, 0) ; TO_TIMESTAMP_LTZ(i, 3) ; TO_TIMESTAMP_LTZ(n, 6)
-1 TYPEOF(NOW()) ; TYPEOF(CURRENT_TIMESTAMP) ; TYPEOF(LOCALTIMESTAMP) ; TYPEOF(LOCALTIME) ; TYPEOF(CURRENT_TIME) ; TYPEOF(UUID())
+1 TO_TIMESTAMP_LTZ(m, 0) ; TO_TIMESTAMP_LTZ(d, 3) ; TO_TIMESTAMP_LTZ(bi, 0) ; TO_TIMESTAMP_LTZ(i, 3)
+1 TO_TIMESTAMP_LTZ(n, 6)
+1 TYPEOF(NOW()) ; TYPEOF(CURRENT_TIMESTAMP) ; TYPEOF(LOCALTIMESTAMP) ; TYPEOF(LOCALTIME) ; TYPEOF(CURRENT_TIME)
+1 TYPEOF(UUID())
 1 TYPEOF(CURRENT_ROW_TIMESTAMP()) ; TYPEOF(CURRENT_DATE) ; TYPEOF(UNIX_TIMESTAMP()) ; CURRENT_DATABASE()
 16 JSON_VALUE(j, {path}) ; JSON_QUERY(j, {path}) ; JSON_EXISTS(j, {path})
 8 JSON_VALUE(j, {path} DEFAULT 'e' ON EMPTY DEFAULT 'x' ON ERROR) ; JSON_EXISTS(j, {path} UNKNOWN ON ERROR)
 8 JSON_QUERY(j, {path} WITH CONDITIONAL ARRAY WRAPPER EMPTY OBJECT ON EMPTY EMPTY ARRAY ON ERROR)
 18 JSON_STRING({any})
 4 JSON_ARRAY({any}, {any}) ; JSON_OBJECT('k' VALUE {any}, 'K' VALUE {any})
-1 JSON_STRING(w) ; JSON_OBJECT('q' VALUE JSON_QUERY(j, '$.b')) ; JSON_OBJECT('a' : 1, 'a' : 2) ; JSON_OBJECT(u VALUE 1) ; JSON_OBJECT()
-1 JSON_QUERY(j, '$.b' RETURNING ARRAY<STRING>) ; j IS JSON VALUE ; JSON_STRING(JSON_ARRAY(1)) ; JSON_QUOTE(s) ; 'null' IS JSON SCALAR
+1 JSON_STRING(w) ; JSON_OBJECT('q' VALUE JSON_QUERY(j, '$.b')) ; JSON_OBJECT('a' : 1, 'a' : 2) ; JSON_OBJECT(u VALUE 1)
+1 JSON_OBJECT()
+1 JSON_QUERY(j, '$.b' RETURNING ARRAY<STRING>) ; j IS JSON VALUE ; JSON_STRING(JSON_ARRAY(1)) ; JSON_QUOTE(s)
+1 'null' IS JSON SCALAR
 1 JSON_VALUE('{"a":1}', '$.a' RETURNING DOUBLE) ; JSON_VALUE(j, '$.z' RETURNING INT DEFAULT 5 ON ERROR) ; '1 2' IS JSON
 2 ARRAY[{number}, {number}] ; ARRAY[{text}, {text}] ; MAP[{piece}, {number}] ; ROW({any}, {any}) ; ({int}, {text})
 2 {array}[n] ; CARDINALITY({array}) ; ARRAY_CONTAINS({array}, n) ; ARRAY_POSITION({array}, n) ; ARRAY_REMOVE({array}, n)
 2 ARRAY_EXCEPT({array}, {array}) ; ARRAY_UNION({array}, {array}) ; ARRAY_CONCAT({array}, {array}, a) ; {array} = {array}
-3 ARRAY_SLICE({array}, {small}, {small}) ; ARRAY_APPEND(a, {number}) ; ARRAY_CONTAINS(a, {number}) ; CAST({any} AS STRING)
-1 ARRAY_SORT(a, b) ; ARRAY_SORT(a, b, FALSE) ; ARRAY_SORT(sa) ; ARRAY_MAX(sa) ; ARRAY_JOIN(sa, u, s) ; ARRAY_JOIN(a, ',')
-1 ARRAY_DISTINCT(sa) ; ELEMENT(ARRAY[n]) ; ELEMENT(ARRAY_SLICE(a, 1, 1)) ; ELEMENT(a) ; mp[u] ; r.x + 1 ; r = r ; mp = mp ; a[0] ; a < a2
-1 ARRAY['a', 'bcd'] ; MAP['a', 1, 'a', 2] ; MAP['a', 'x', 'bcd', 'yz']['a'] ; ARRAY[ARRAY[1], ARRAY[n, 2]][2][1] ; ARRAY[r][1].z
-1 CAST(a AS ARRAY<STRING>) ; TRY_CAST(sa AS ARRAY<INT>) ; CAST(mp AS MAP<STRING, DOUBLE>) ; CAST(r AS ROW<p STRING, q STRING>)
-1 MAP_FROM_ARRAYS(a2, a2)[2] ; MAP_FROM_ARRAYS(a, a2) ; ARRAY[NULL, 1] ; COALESCE(a, ARRAY[0]) ; (n, b) IN ((2, TRUE), (0, FALSE))
-1 ARRAY_UNION(a, ARRAY[1.5]) ; a IS DISTINCT FROM a2 ; ARRAY[y] ; ARRAY[ts, t6] ; ARRAY_PREPEND(sa, 'z') ; mp['a'] IS NULL
+3 ARRAY_SLICE({array}, {small}, {small}) ; ARRAY_APPEND(a, {number}) ; ARRAY_CONTAINS(a, {number})
+3 CAST({any} AS STRING)
+1 ARRAY_SORT(a, b) ; ARRAY_SORT(a, b, FALSE) ; ARRAY_SORT(sa) ; ARRAY_MAX(sa) ; ARRAY_JOIN(sa, u, s)
+1 ARRAY_JOIN(a, ',')
+1 ARRAY_DISTINCT(sa) ; ELEMENT(ARRAY[n]) ; ELEMENT(ARRAY_SLICE(a, 1, 1)) ; ELEMENT(a) ; mp[u] ; r.x + 1 ; r = r
+1 mp = mp ; a[0] ; a < a2
+1 ARRAY['a', 'bcd'] ; MAP['a', 1, 'a', 2] ; MAP['a', 'x', 'bcd', 'yz']['a'] ; ARRAY[ARRAY[1], ARRAY[n, 2]][2][1]
+1 ARRAY[r][1].z
+1 CAST(a AS ARRAY<STRING>) ; TRY_CAST(sa AS ARRAY<INT>) ; CAST(mp AS MAP<STRING, DOUBLE>)
+1 CAST(r AS ROW<p STRING, q STRING>)
+1 MAP_FROM_ARRAYS(a2, a2)[2] ; MAP_FROM_ARRAYS(a, a2) ; ARRAY[NULL, 1] ; COALESCE(a, ARRAY[0])
+1 (n, b) IN ((2, TRUE), (0, FALSE))
+1 ARRAY_UNION(a, ARRAY[1.5]) ; a IS DISTINCT FROM a2 ; ARRAY[y] ; ARRAY[ts, t6] ; ARRAY_PREPEND(sa, 'z')
+1 mp['a'] IS NULL
 """
 
 
 def table() -> tuple[str, str]:
     """Returns the DDL and the file's text. The last row is all NULL."""
-    rows = [
-        {"id": row, **{column.split()[0]: values[row] for column, values in COLUMNS.items()}} for row in range(6)
-    ] + [{"id": 6}]
+    rows: list[object] = [
+        {column.split()[0]: values[row] for column, values in {"id": [*range(6)], **COLUMNS}.items()}
+        for row in range(6)
+    ]
+    rows.append({"id": 6})
     ddl = (
         "SET 'table.local-time-zone' = 'America/New_York';\n"
         f"CREATE TABLE t (id INT, {', '.join(COLUMNS)})\n"

@@ -127,7 +127,8 @@ def test_the_clock_and_chance_differ_from_row_to_row(weir):
 
 
 def test_nested_values_are_printed_as_java_does(weir):
-    script = """CREATE TABLE p (a ARRAY<INT>, m MAP<STRING, BOOLEAN>, r ROW<x INT, y STRING>) WITH ('connector' = 'print');
+    script = """CREATE TABLE p (a ARRAY<INT>, m MAP<STRING, BOOLEAN>, r ROW<x INT, y STRING>)
+          WITH ('connector' = 'print');
         INSERT INTO p SELECT ARRAY[1, CAST(NULL AS INT)], MAP['k', TRUE], ROW(1, 'a')"""
     assert weir.run(script).stdout == "+I[[1, null], {k=true}, +I[1, a]]\n"
 

@@ -84,6 +84,7 @@ static void test_mistakes_and_missing_features_are_named(void **state) {
         {"CREATE CATALOG c WITH ('type' = 'paimon')", "catalogs of type 'paimon' are not supported"},
         {"USE CATALOG c", "unknown catalog 'c'"},
         {"DROP DATABASE default_database", "in use"},
+        {"SELECT (CURRENT_DATE - CURRENT_DATE) DAY", "(a - b) DAY is not supported"},
         {"SELECT my_udf(id) FROM t", "function 'my_udf' is not supported"},
         {"CREATE TEMPORARY SYSTEM FUNCTION f AS 'F'", "CREATE FUNCTION is not supported"},
         {"EXECUTE STATEMENT SET BEGIN END", "STATEMENT SET is not supported"},
