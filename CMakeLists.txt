@@ -4,6 +4,8 @@ project(weir VERSION 0.1.0 LANGUAGES C)
 option(WEIR_WERROR "Treat compiler warnings as errors" OFF)
 option(WEIR_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(WEIR_FUZZ "Build the fuzz targets (needs clang)" OFF)
+option(WEIR_KAFKA "Build the kafka and upsert-kafka connectors (needs librdkafka)" ON)
+option(WEIR_HIVE "Build the Hive catalog and connector" ON)
 set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -28,7 +30,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 foreach(library libzmq msgpack libuv libpq libmariadb libxxhash libutf8proc jansson yaml-0.1 libdeflate libssl
-    libcrypto libzstd libpcre2-8 libedit)
+    libcrypto libzstd libpcre2-8 libedit libcurl expat snappy liblz4)
     pkg_check_modules(${library} REQUIRED IMPORTED_TARGET ${library})
 endforeach()
 
@@ -39,8 +41,23 @@ weir_layer(common DIRECTORY common
 target_include_directories(weir_common PUBLIC include)
 weir_layer(expr DIRECTORY sql/expr USES weir_common PkgConfig::libpcre2-8)
 weir_layer(sql DIRECTORY sql EXCEPT sql/expr USES weir_expr)
-weir_layer(connectors DIRECTORY connectors USES weir_common PkgConfig::libpq PkgConfig::libmariadb PkgConfig::libdeflate
-    PkgConfig::libssl PkgConfig::libzstd PkgConfig::libpcre2-8)
+set(left_out)
+foreach(connector kafka hive)
+    string(TOUPPER WEIR_${connector} option)
+    if(${option})
+        add_compile_definitions(${option})
+    else()
+        list(APPEND left_out connectors/${connector})
+    endif()
+endforeach()
+weir_layer(connectors DIRECTORY connectors EXCEPT ${left_out}
+    USES weir_common PkgConfig::libpq PkgConfig::libmariadb PkgConfig::libdeflate PkgConfig::libssl PkgConfig::libzstd
+         PkgConfig::libpcre2-8 PkgConfig::libcurl PkgConfig::expat PkgConfig::snappy PkgConfig::liblz4)
+target_compile_definitions(weir_connectors PUBLIC WEIR_VERSION="${PROJECT_VERSION}")
+if(WEIR_KAFKA)
+    pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
+    target_link_libraries(weir_connectors PUBLIC PkgConfig::rdkafka)
+endif()
 weir_layer(jobmanager DIRECTORY jobmanager USES weir_common)
 weir_layer(taskmanager DIRECTORY taskmanager USES weir_expr)
 weir_layer(cli DIRECTORY cli EXCEPT cli/main.c
@@ -51,7 +68,6 @@ weir_layer(cli DIRECTORY cli EXCEPT cli/main.c
 add_executable(weir cli/main.c $<TARGET_OBJECTS:weir_common>)
 target_link_libraries(weir PRIVATE weir_cli)
 target_link_options(weir PRIVATE "LINKER:--export-dynamic-symbol=weir_*")
-target_compile_definitions(weir_cli PUBLIC WEIR_VERSION="${PROJECT_VERSION}")
 
 install(TARGETS weir)
 install(DIRECTORY include/weir TYPE INCLUDE)

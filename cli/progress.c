@@ -30,11 +30,16 @@ void progress_format_duration(weir_buffer *out, int64_t ms) {
         weir_buffer_printf(out, "%" PRId64 "h %" PRId64 "m", seconds / 3600, seconds / 60 % 60);
 }
 
-void progress_format_refused(weir_buffer *out, const job_status *status) {
-    if (!status->metrics.rows_refused) return;
+static void format_if_any(weir_buffer *out, uint64_t count, const char *what) {
+    if (!count) return;
     weir_buffer_append_text(out, ", ");
-    progress_format_count(out, status->metrics.rows_refused);
-    weir_buffer_append_text(out, " refused");
+    progress_format_count(out, count);
+    weir_buffer_append_text(out, what);
+}
+
+void progress_format_refused(weir_buffer *out, const job_status *status) {
+    format_if_any(out, status->metrics.rows_refused, " refused");
+    format_if_any(out, status->metrics.errors_ignored, " with errors ignored");
 }
 
 void progress_format_snapshot(weir_buffer *out, const job_status *status) {

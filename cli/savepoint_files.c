@@ -24,7 +24,7 @@ static weir_status store(const char *folder, const unique_id *job, weir_bytes fi
     WEIR_TRY(savepoint_decode(file, "the JobManager's answer", &contents, err));
     char *name = weir_format("savepoint-%.8s-%" PRIu64 ".weir", job->text, contents.checkpoint),
          *draft = weir_format(".%s", name);
-    char *absolute = file_make_folders(folder) && file_replace(folder, name, draft, (weir_bytes){0}, file)
+    char *absolute = file_make_folders(folder, S_IRWXU) && file_replace(folder, name, draft, (weir_bytes){0}, file)
                          ? realpath(folder, NULL)
                          : NULL;
     if (absolute) {

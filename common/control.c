@@ -17,6 +17,7 @@ struct weir_control {
     int cancel_fd; /* readable from cancellation on */
     bool keep_warnings;
     dead_letters dead_letters;
+    atomic_uint_fast64_t ignored_errors;
     weir_buffer plan;
     problem_listener listener;
     storage *storage;
@@ -111,6 +112,14 @@ weir_status weir_confirm_leadership(const weir_context *context, weir_error *err
 
 dead_letters *control_dead_letters(weir_control *control) {
     return &control->dead_letters;
+}
+
+uint64_t control_ignored_errors(weir_control *control) {
+    return control->ignored_errors;
+}
+
+void weir_count_ignored_error(const weir_context *context) {
+    context->control->ignored_errors++;
 }
 
 weir_status weir_refuse_row(const weir_context *context, const char *key, weir_row_kind kind, const weir_batch *rows,

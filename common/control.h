@@ -30,5 +30,6 @@ void control_hear_problems(weir_control *control, problem_listener listener);
 /* The storage that weir_confirm_leadership asks, or NULL. */
 void control_confirm_with(weir_control *control, storage *s);
 dead_letters *control_dead_letters(weir_control *control);
+uint64_t control_ignored_errors(weir_control *control);
 
 #endif

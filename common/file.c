@@ -63,7 +63,7 @@ static bool sync_and_close(int fd, bool good_so_far) {
     return good;
 }
 
-static bool sync_folder(const char *path) {
+bool file_sync_folder(const char *path) {
     return sync_and_close(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), true);
 }
 
@@ -72,7 +72,7 @@ bool file_replace(const char *folder, const char *name, const char *draft, weir_
     unlink(draft_path);
     int fd = open(draft_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     bool written = fd >= 0 && file_write_all(fd, head) && file_write_all(fd, body);
-    bool replaced = sync_and_close(fd, written) && rename(draft_path, path) == 0 && sync_folder(folder);
+    bool replaced = sync_and_close(fd, written) && rename(draft_path, path) == 0 && file_sync_folder(folder);
     int cause = errno;
     if (!replaced) unlink(draft_path);
     free(draft_path);
@@ -81,20 +81,20 @@ bool file_replace(const char *folder, const char *name, const char *draft, weir_
     return replaced;
 }
 
-static bool make_folder(const char *path) {
-    if (mkdir(path, S_IRWXU) != 0) return errno == EEXIST;
+static bool make_folder(const char *path, mode_t mode) {
+    if (mkdir(path, mode) != 0) return errno == EEXIST;
     char *parent = weir_format("%s/..", path);
-    bool synced = sync_folder(parent);
+    bool synced = file_sync_folder(parent);
     free(parent);
     return synced;
 }
 
-bool file_make_folders(const char *path) {
-    if (make_folder(path)) return true;
+bool file_make_folders(const char *path, mode_t mode) {
+    if (make_folder(path, mode)) return true;
     const char *slash = strrchr(path, '/');
     if (errno != ENOENT || !slash) return false;
     char *parent = weir_strndup(path, (size_t)(slash - path));
-    bool made = file_make_folders(parent) && make_folder(path);
+    bool made = file_make_folders(parent, mode) && make_folder(path, mode);
     free(parent);
     return made;
 }

@@ -2,6 +2,8 @@
 #ifndef COMMON_FILE_H
 #define COMMON_FILE_H
 
+#include <sys/stat.h>
+
 #include "weir/memory.h"
 
 /* Appends the file's bytes. It stops soon after limit_bytes, so that the caller can refuse one that is too long. */
@@ -12,8 +14,9 @@ bool file_write_all(int fd, weir_bytes bytes);
 /* Replaces a file in a folder by head and body, atomically and durably. Only its owner may read it. draft names the
  * file that is written first. False, with errno set, on failure. */
 bool file_replace(const char *folder, const char *name, const char *draft, weir_bytes head, weir_bytes body);
-/* Makes a private folder and its parents, where they are missing, durably. False, with errno set, on failure. */
-bool file_make_folders(const char *path);
+/* Makes a folder and its parents, where they are missing, durably. False, with errno set, on failure. */
+bool file_make_folders(const char *path, mode_t mode);
+bool file_sync_folder(const char *path);
 /* For a path that another process will open. The file need not exist. The caller frees the result. */
 char *file_absolute_path(const char *path);
 /* The path in a file: URI, or a plain path itself. NULL if it is on another file system. */

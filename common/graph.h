@@ -11,6 +11,7 @@
 
 /* Both enums are stored in job records: add at the end. */
 typedef enum {
+    /* Its program, if it has one, is the type of its watermark, and then what computes that for each row. */
     GRAPH_SOURCE,
     /* A source of constant rows. table.plan is a count and that many pack_batch()es of the node's schema. */
     GRAPH_VALUES,
@@ -29,6 +30,8 @@ typedef enum {
     /* A row for each element of its input's last column, whose place the element, or its fields, take. program says
      * whether a row with no elements stays, with NULLs. */
     GRAPH_UNNEST,
+    /* Keeps the last row of each value of its input edge's key, and so gives each change the row that it replaces. */
+    GRAPH_NORMALIZE,
     GRAPH_NODE_KINDS,
 } graph_node_kind;
 

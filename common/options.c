@@ -244,7 +244,7 @@ static weir_status unknown_option(const weir_options *options, const weir_proper
     weir_error_set(err, property->key_pos, "unknown option '%.200s' for %s", property->key, owner);
     const char *nearest = options_nearest(options->table, property->key);
     if (nearest) {
-        weir_hint(err, "Did you mean '%s'?", nearest);
+        weir_hint(err, "Did you mean '%s'?", nearest + (*nearest == '*'));
         return WEIR_INVALID;
     }
     weir_buffer keys = {0};

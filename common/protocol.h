@@ -4,7 +4,7 @@
 
 #include "common/id.h"
 
-#define PROTOCOL_VERSION 2
+#define PROTOCOL_VERSION 3
 
 /* Comments name the fields that a type uses besides epoch, job and attempt. */
 typedef enum {
@@ -60,7 +60,7 @@ typedef enum {
 
     /* Between subtasks. node and subtask are the consumer's, and channel is the producer's subtask. */
     MESSAGE_ROWS,        /* parts */
-    MESSAGE_BARRIER,     /* number: checkpoint. body: one byte if the sources above it had caught up, else none */
+    MESSAGE_BARRIER,     /* number: checkpoint. body: how far the sources above it had got */
     MESSAGE_END_OF_ROWS, /* barriers still follow */
     MESSAGE_CREDIT,      /* back to the producer, for one ROWS */
     MESSAGE_TYPES,

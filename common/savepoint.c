@@ -21,7 +21,8 @@ static bool outline_has(weir_bytes outline, const char *id) {
 weir_status outline_check(weir_bytes outline, const graph *g, weir_error *err) {
     if (weir_option_bool(&g->settings, "execution.state-recovery.ignore-unclaimed-state")) return WEIR_OK;
     for (const graph_node *node = g->nodes; node < g->nodes + g->node_count; node++) {
-        if ((node->kind != GRAPH_MATERIALIZE && node->kind != GRAPH_LIMIT) || outline_has(outline, node->id)) continue;
+        bool has_state = node->kind == GRAPH_MATERIALIZE || node->kind == GRAPH_NORMALIZE || node->kind == GRAPH_LIMIT;
+        if (!has_state || outline_has(outline, node->id)) continue;
         weir_error_set(err, (weir_sql_pos){0},
                        "cannot resume: the job now needs state for \"%s\", which was never kept", node->id);
         weir_hint(err,

@@ -33,7 +33,7 @@ static weir_status read_in(const char *folder, const char *name, weir_buffer *ou
 }
 
 static weir_status write_in(const char *folder, const char *name, weir_bytes head, weir_bytes body, weir_error *err) {
-    if (file_make_folders(folder) && file_replace(folder, name, "draft", head, body)) return WEIR_OK;
+    if (file_make_folders(folder, S_IRWXU) && file_replace(folder, name, "draft", head, body)) return WEIR_OK;
     weir_error_set(err, (weir_sql_pos){0}, "could not write %s/%s: %s", folder, name, strerror(errno));
     weir_hint(err, "Check that the state folder can be written and that its disk has room.");
     return WEIR_UNAVAILABLE;
@@ -89,7 +89,7 @@ static void close_storage(storage *s) {
 
 static weir_status take_lock(folder_storage *s, const char *path, weir_error *err) {
     char *lock_path = weir_format("%s/lock", path);
-    if (file_make_folders(path)) s->lock_fd = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file_make_folders(path, S_IRWXU)) s->lock_fd = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     free(lock_path);
     if (s->lock_fd < 0) {
         weir_error_set(err, (weir_sql_pos){0}, "cannot use the state folder %s: %s", path, strerror(errno));

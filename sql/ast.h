@@ -60,6 +60,7 @@ typedef struct ast_expr {
     ast_expr_kind kind;
     weir_sql_pos pos;
     uint32_t height;
+    bool is_hive; /* it was written in that dialect */
     ast_path path;
     const char *text;
     size_t text_size;
@@ -237,6 +238,9 @@ typedef struct {
 
     bool explains;
     bool overwrite;
+    bool is_hive;
+    ast_names partition;
+    ast_exprs partition_values; /* NULL for one that the query fills */
     ast_options hints;
     ast_query *query; /* also of CREATE TABLE AS */
 } ast_statement;

@@ -119,7 +119,7 @@ static weir_status bind_written_cast(binder *b, const ast_expr *e, const expr *v
     if (e->type.not_null && !value->type.not_null)
         return sql_reject(b->err, e->pos, "Remove NOT NULL, or supply a value with COALESCE.",
                           "cannot cast a value that may be NULL to a NOT NULL type");
-    *out = bind_cast(b, value, e->type, e->kind == AST_CAST ? CAST_PLAIN : CAST_TRY);
+    *out = bind_cast(b, value, e->type, e->kind == AST_CAST && !e->is_hive ? CAST_PLAIN : CAST_TRY);
     return WEIR_OK;
 }
 
@@ -155,6 +155,7 @@ static weir_status bind_operation(binder *b, const ast_expr *e, const expr *cons
 
 weir_status bind_expr(binder *b, const scope *s, ast_expr *e, const expr **out) {
     if (e->kind == AST_COLUMN) {
+        if (e->is_hive) e->path.parts = hive_respell(b, (weir_schema){s->fields, s->count}, e->path.parts);
         const char *first = e->path.parts.items->text;
         bool is_pi = e->path.parts.count == 1 && strcasecmp(first, "PI") == 0 && !names_get(&s->columns, first);
         return is_pi ? bind_call(b, "PI", e, NULL, 0, out) : scope_find(b, s, &e->path, out);
@@ -163,6 +164,7 @@ weir_status bind_expr(binder *b, const scope *s, ast_expr *e, const expr **out) 
     if (!e->bound) {
         const expr **args = arena_alloc(b->memory, e->args.count, sizeof *args);
         for (uint32_t i = 0; i < e->args.count; i++) WEIR_TRY(bind_expr(b, s, e->args.items[i], &args[i]));
+        if (e->is_hive && e->kind == AST_CALL) hive_adapt_arguments(b, e, args);
         WEIR_TRY(bind_operation(b, e, args, &e->bound));
     }
     *out = e->bound;

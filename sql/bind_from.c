@@ -39,16 +39,36 @@ static weir_status derive_columns(binder *b, const catalog_object *table, const 
     return WEIR_OK;
 }
 
+/* Over the columns of the scan below the rows, so that the source can compute it for each of its splits. */
+static weir_status bind_watermark(binder *b, ast_text text, const plan_node *rows, table_use *use) {
+    scope names = {0};
+    scope_add(b, &names, rows->schema, (full_name){0});
+    const expr *mark;
+    WEIR_TRY(bind_text_expr(b, &names, text, &mark));
+    for (; rows->kind == PLAN_CALC; rows = rows->input) {
+        const expr **columns = arena_alloc(b->memory, rows->schema.count, sizeof *columns);
+        for (uint32_t i = 0; i < rows->schema.count; i++) columns[i] = rows->columns[i].value;
+        mark = expr_substitute(b->memory, mark, columns);
+    }
+    if (mark->node_count > EXPR_MAX_NODES || mark->height >= EXPR_MAX_HEIGHT)
+        return sql_reject(b->err, text.pos, "Simplify it.", "the watermark's expression is too large");
+    use->watermark = mark;
+    return WEIR_OK;
+}
+
 static weir_status bind_scan(binder *b, const catalog_object *table, ast_options hints, weir_sql_pos pos,
                              const plan_node **out) {
     plan_node *scan = plan_new(b->memory, PLAN_SCAN, NULL);
-    WEIR_TRY(bind_source(b, table, hints, pos, &scan->use));
+    table_use *use;
+    WEIR_TRY(bind_source(b, table, hints, pos, &use));
+    scan->use = use;
     scan->schema = scan->use->table.schema;
     scan->bounded = scan->use->source_traits.bounded;
     scan->updating = scan->use->source_traits.updating;
     if (scan->use->table.primary_key.count)
         *ARENA_PUSH(b->memory, scan->unique_keys, scan->unique_key_count) = scan->use->table.primary_key;
-    return derive_columns(b, table, scan, out);
+    WEIR_TRY(derive_columns(b, table, scan, out));
+    return table->definition.watermark.text ? bind_watermark(b, table->definition.watermark, *out, use) : WEIR_OK;
 }
 
 /* A catalog need not keep the order of a view's columns, so only the query's own names can place them. */

@@ -19,32 +19,56 @@ static weir_status check_mode(binder *b, const ast_statement *insert, const plan
                           "cannot overwrite table '%s' from a query that never ends", table);
     if (rows->updating && sink->sink_traits.mode == WEIR_SINK_APPEND)
         return sql_reject(b->err, pos,
-                          sink->table.primary_key.count
+                          sink->sink_traits.for_updates ? sink->sink_traits.for_updates
+                          : sink->table.primary_key.count
                               ? "Write to a table whose connector takes updates and deletes."
                               : "Declare PRIMARY KEY (...) NOT ENFORCED on the table, so that it is written by key.",
                           "table '%s' takes only inserts, but the query also updates and deletes rows", table);
     if (sink->sink_traits.mode == WEIR_SINK_UPSERT && !sink->table.primary_key.count)
         return sql_reject(b->err, pos, "Declare PRIMARY KEY (...) NOT ENFORCED on the table.",
                           "connector '%s' writes by key, but table '%s' has none", connector, table);
+    for (const table_use *use = b->uses; use && sink->sink_traits.needs_watermark; use = use->next)
+        if (!use->writes && !use->source_traits.bounded && !use->watermark)
+            return sql_reject(b->err, use->table.pos, "Add WATERMARK FOR column AS ... to its columns.",
+                              "table '%s' waits for event time, but table '%s' has no watermark", table,
+                              use->table.name);
+    return WEIR_OK;
+}
+
+/* The columns that the query fills, in its order. */
+static weir_status list_columns(binder *b, const ast_statement *insert, const table_use *sink, weir_key *out) {
+    const weir_table *table = &sink->table;
+    ast_names names = insert->is_hive ? hive_respell(b, table->schema, insert->names) : insert->names;
+    WEIR_TRY(find_columns(b->memory, table->schema, table->name, names, out, b->err));
+    for (uint32_t i = 0; i < out->count; i++)
+        if (sink->constants[out->columns[i]])
+            return sql_reject(b->err, names.items[i].pos, "Take it out of the list.",
+                              "column '%s' has its value from PARTITION", names.items[i].text);
+    if (out->count) return WEIR_OK;
+    uint32_t *columns = arena_alloc(b->memory, table->schema.count, sizeof *columns);
+    out->columns = columns;
+    for (uint32_t i = 0; i < table->schema.count; i++)
+        if (!sink->constants[i]) columns[out->count++] = i;
     return WEIR_OK;
 }
 
 /* For each of the table's columns, the query's column that fills it. */
-static weir_status match_columns(binder *b, const ast_statement *insert, const weir_table *table, const plan_node *rows,
+static weir_status match_columns(binder *b, const ast_statement *insert, const table_use *sink, const plan_node *rows,
                                  uint32_t *sources) {
+    const weir_table *table = &sink->table;
     weir_key listed;
-    WEIR_TRY(find_columns(b->memory, table->schema, table->name, insert->names, &listed, b->err));
-    uint32_t wanted = listed.count ? listed.count : table->schema.count;
-    if (rows->schema.count != wanted)
-        return sql_reject(b->err, rows->schema.count > wanted ? rows->positions[wanted] : insert->query->pos,
+    WEIR_TRY(list_columns(b, insert, sink, &listed));
+    if (rows->schema.count != listed.count)
+        return sql_reject(b->err,
+                          rows->schema.count > listed.count ? rows->positions[listed.count] : insert->query->pos,
                           "Columns are matched by position. To fill only some, write INSERT INTO t (a, b).",
-                          "the query has %u column%s, but %s '%s' has %u", rows->schema.count,
-                          rows->schema.count == 1 ? "" : "s", listed.count ? "the list for table" : "table",
-                          table->name, wanted);
-    for (uint32_t i = 0; i < table->schema.count; i++) sources[i] = listed.count ? NOT_GIVEN : i;
+                          "the query has %u column%s, but %s '%s' has %u%s", rows->schema.count,
+                          rows->schema.count == 1 ? "" : "s", insert->names.count ? "the list for table" : "table",
+                          table->name, listed.count, insert->partition.count ? " that PARTITION does not fill" : "");
+    for (uint32_t i = 0; i < table->schema.count; i++) sources[i] = NOT_GIVEN;
     for (uint32_t i = 0; i < listed.count; i++) sources[listed.columns[i]] = i;
     for (uint32_t i = 0; i < table->schema.count; i++)
-        if (sources[i] == NOT_GIVEN && table->schema.fields[i].type.not_null)
+        if (sources[i] == NOT_GIVEN && !sink->constants[i] && table->schema.fields[i].type.not_null)
             return sql_reject(b->err, insert->name.pos, "Add it to the list: a column that is left out gets NULL.",
                               "column '%s' of table '%s' is NOT NULL, but gets no value", table->schema.fields[i].name,
                               table->name);
@@ -97,8 +121,9 @@ static plan_node *fit_rows(binder *b, const plan_node *rows, const table_use *si
     calc->columns = arena_alloc(b->memory, calc->schema.count, sizeof *calc->columns);
     for (uint32_t i = 0; i < calc->schema.count; i++) {
         weir_type type = calc->schema.fields[i].type;
-        const expr *value = sources[i] == NOT_GIVEN ? expr_null(b->memory, type)
-                            : merges                ? rows->columns[sources[i]].value
+        const expr *value = sink->constants[i]        ? sink->constants[i]
+                            : sources[i] == NOT_GIVEN ? expr_null(b->memory, type)
+                            : merges                  ? rows->columns[sources[i]].value
                                      : expr_column(b->memory, sources[i], rows->schema.fields[sources[i]].type);
         calc->columns[i] = assign(b, value, type);
     }
@@ -144,7 +169,7 @@ weir_status bind_insert(binder *b, const ast_statement *insert, const plan_node 
     WEIR_TRY(bind_sink(b, table, insert, rows->updating, &sink));
     WEIR_TRY(check_mode(b, insert, rows, sink));
     uint32_t *sources = arena_alloc(b->memory, sink->table.schema.count, sizeof *sources);
-    WEIR_TRY(match_columns(b, insert, &sink->table, rows, sources));
+    WEIR_TRY(match_columns(b, insert, sink, rows, sources));
     WEIR_TRY(check_types(b, &sink->table, rows, sources));
 
     plan_node *node = plan_new(b->memory, PLAN_SINK, reconcile_keys(b, fit_rows(b, rows, sink, sources), sink));

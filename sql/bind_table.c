@@ -62,7 +62,11 @@ static bool same_family(weir_type a, weir_type b) {
 static weir_status check_metadata(binder *b, const table_use *use, weir_field *column, bool writes) {
     suggestion nearest = {.wanted = column->metadata};
     const char *keys = "";
-    for (const weir_field *key = writes ? NULL : use->connector->source->metadata; key && key->name; key++) {
+    const weir_connector *c = use->connector;
+    for (const weir_field *key = !writes               ? c->source->metadata
+                                 : c->abi_version >= 2 ? c->sink->metadata
+                                                       : NULL;
+         key && key->name; key++) {
         suggest_offer(&nearest, key->name);
         keys = arena_format(b->memory, "%s%s%s", keys, *keys ? ", " : "The keys are ", key->name);
         if (strcmp(key->name, column->metadata) != 0) continue;
@@ -73,7 +77,9 @@ static weir_status check_metadata(binder *b, const table_use *use, weir_field *c
         column->type = key->type;
         return WEIR_OK;
     }
-    (void)sql_reject(b->err, use->table.pos, *keys ? arena_format(b->memory, "%s.", keys) : "Remove the column.",
+    const char *remedy = writes ? "Declare the column VIRTUAL, if it is only for reading." : "Remove the column.";
+    (void)sql_reject(b->err, use->table.pos,
+                     *keys ? arena_format(b->memory, "%s.%s%s", keys, writes ? " " : "", writes ? remedy : "") : remedy,
                      "%s cannot %s the metadata '%.100s' of column '%s'", owner_of(b, use), writes ? "write" : "read",
                      column->metadata, column->name);
     return sql_suggest(b->err, &nearest);
@@ -133,6 +139,9 @@ static weir_status new_use(binder *b, const catalog_object *table, bool writes, 
                       .schema = schema,
                       .rows = schema,
                       .projection = {arena_indexes(b->memory, schema.count), schema.count}};
+    const catalog_store *store = table->is_temporary ? NULL : catalogs_store(b->catalogs, table->full.catalog);
+    t->catalog = store ? &store->table : NULL;
+    t->database = table->full.database;
     if (!schema.count)
         return sql_reject(b->err, t->pos, "Give it a physical column.", "table '%s' has no column to %s", t->name,
                           writes ? "write" : "read");
@@ -170,13 +179,17 @@ static weir_status open_use(binder *b, ast_options written, ast_options hints, w
     return status;
 }
 
-weir_status bind_source(binder *b, const catalog_object *table, ast_options hints, weir_sql_pos pos,
-                        const table_use **out) {
+weir_status bind_source(binder *b, const catalog_object *table, ast_options hints, weir_sql_pos pos, table_use **out) {
     table_use *use;
     WEIR_TRY(new_use(b, table, false, &use));
     *out = use;
     if (b->declares) return WEIR_OK;
     WEIR_TRY(open_use(b, table->definition.options, hints, pos, use));
+    if (use->source_traits.updating && weir_option_bool(b->settings, "table.exec.source.cdc-events-duplicate"))
+        use->source_traits.upserts = true;
+    if (use->source_traits.upserts && !use->table.primary_key.count)
+        return sql_reject(b->err, pos, "Declare PRIMARY KEY (...) NOT ENFORCED on the table.",
+                          "cannot tell which changes of table '%s' replace which, as it has no key", use->table.name);
     if (use->source_traits.bounded || !weir_option_is(b->settings, "execution.runtime-mode", "batch")) return WEIR_OK;
     return sql_reject(b->err, pos,
                       "Set 'execution.runtime-mode' to 'streaming', or give the table options that end it.",
@@ -192,6 +205,7 @@ weir_status bind_sink(binder *b, const catalog_object *table, const ast_statemen
     *out = use;
     use->table.updating = updating;
     use->table.overwrite = insert->overwrite;
+    WEIR_TRY(bind_partition(b, insert, use));
     WEIR_TRY(open_use(b, table->definition.options, insert->hints, insert->name.pos, use));
     if (!use->sink_traits.single_writer) return WEIR_OK;
     if (use->parallelism > 1)

@@ -118,12 +118,19 @@ weir_status bind_text_expr(binder *b, const scope *s, ast_text text, const expr 
 /* Tells the view that is being declared, if any, of a table that it names, or with NULL of a star. */
 void bind_note_for_view(binder *b, const ast_from *from, full_name full);
 
+/* bind_partition.c. Sets the constant that INSERT ... PARTITION gives each of the table's columns, or NULL. */
+weir_status bind_partition(binder *b, const ast_statement *insert, table_use *sink);
+
+/* bind_hive.c: where an expression means something else in Hive's dialect. */
+/* The same names, in the letter case that the columns have. */
+ast_names hive_respell(binder *b, weir_schema columns, ast_names names);
+void hive_adapt_arguments(binder *b, const ast_expr *call, const expr **args);
+
 /* bind_insert.c */
 weir_status bind_insert(binder *b, const ast_statement *insert, const plan_node **out);
 
 /* bind_table.c. pos is where the statement names the table. */
-weir_status bind_source(binder *b, const catalog_object *table, ast_options hints, weir_sql_pos pos,
-                        const table_use **out);
+weir_status bind_source(binder *b, const catalog_object *table, ast_options hints, weir_sql_pos pos, table_use **out);
 weir_status bind_sink(binder *b, const catalog_object *table, const ast_statement *insert, bool updating,
                       const table_use **out);
 

@@ -93,6 +93,9 @@ const char *parse_comment(parser *p); /* NULL if there is none */
 void parse_table_element(parser *p, ast_definition *definition, bool placed);
 /* After the table's name. */
 void parse_table_definition(parser *p, ast_statement *statement);
+/* The same in Hive's dialect, and what follows a database's comment there. */
+void parse_hive_table(parser *p, ast_statement *statement, bool is_external);
+void parse_hive_database(parser *p, ast_definition *database);
 /* Each of these follows its keyword. */
 void parse_create(parser *p, ast_statement *statement);
 void parse_drop(parser *p, ast_statement *statement);

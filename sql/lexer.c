@@ -85,30 +85,6 @@ static weir_status skip_blanks(scan *s) {
     }
 }
 
-/* A quote that is doubled stands for itself. */
-static weir_status read_quoted(scan *s, token_kind kind) {
-    lexer *l = s->l;
-    int32_t quote = current(l);
-    advance(l, 1);
-    size_t start = l->offset;
-    while (current(l) != quote || byte_ahead(l, 1) == quote) {
-        if (current(l) == CHARACTER_INVALID) return reject_character(s);
-        if (quote == '`' && (current(l) == CHARACTER_END || current(l) == '\n'))
-            return sql_reject(s->err, s->out->pos, "End it with a backtick.", "this name is never closed");
-        if (current(l) == CHARACTER_END)
-            return sql_reject(s->err, s->out->pos, "End it with '. A quote within a string is written twice: 'it''s'.",
-                              "this string is never closed");
-        advance(l, current(l) == quote ? 2 : 1);
-    }
-    char *text = arena_alloc(s->memory, l->offset - start + 1, 1);
-    for (size_t at = start; at < l->offset; at += l->script.data[at] == quote ? 2 : 1)
-        text[s->out->size++] = (char)l->script.data[at];
-    s->out->text = text;
-    advance(l, 1);
-    end_token(s, kind);
-    return WEIR_OK;
-}
-
 /* -1 unless text starts with that many hexadecimal digits. */
 static int32_t read_hex(const char *text, size_t digits) {
     int32_t value = 0;
@@ -118,6 +94,57 @@ static int32_t read_hex(const char *text, size_t digits) {
         value = value * 16 + (isdigit(digit) ? digit - '0' : digit - 'a' + 10);
     }
     return value;
+}
+
+/* Writes what the escape at the front stands for, and returns its size. \\% and \\_ are left for LIKE. */
+static size_t unescape_hive(const char *at, char *text, size_t *size) {
+    static const char letters[] = "0bnrtZ", meanings[] = "\0\b\n\r\t\x1a";
+    int32_t character = at[1] == 'u' ? read_hex(at + 2, 4) : -1;
+    if (character >= 0 && utf8proc_codepoint_valid(character)) {
+        *size += (size_t)utf8proc_encode_char(character, (uint8_t *)text + *size);
+        return 6;
+    }
+    if ((at[1] == '0' || at[1] == '1') && (at[2] & ~7) == '0' && (at[3] & ~7) == '0') {
+        text[(*size)++] = (char)((at[1] & 7) << 6 | (at[2] & 7) << 3 | (at[3] & 7));
+        return 4;
+    }
+    const char *letter = memchr(letters, at[1], sizeof letters - 1);
+    if (at[1] == '%' || at[1] == '_') text[(*size)++] = '\\';
+    text[(*size)++] = letter ? meanings[letter - letters] : at[1];
+    return 2;
+}
+
+/* A quote that is doubled stands for itself. */
+static weir_status read_quoted(scan *s, token_kind kind) {
+    lexer *l = s->l;
+    int32_t quote = current(l);
+    bool has_escapes = l->is_hive && quote != '`';
+    advance(l, 1);
+    size_t start = l->offset;
+    while (current(l) != quote || byte_ahead(l, 1) == quote) {
+        bool is_pair = current(l) == quote || (has_escapes && current(l) == '\\');
+        if (is_pair) advance(l, 1);
+        if (current(l) == CHARACTER_INVALID) return reject_character(s);
+        if (quote == '`' && (current(l) == CHARACTER_END || current(l) == '\n'))
+            return sql_reject(s->err, s->out->pos, "End it with a backtick.", "this name is never closed");
+        if (current(l) == CHARACTER_END)
+            return sql_reject(s->err, s->out->pos, "End it with '. A quote within a string is written twice: 'it''s'.",
+                              "this string is never closed");
+        advance(l, 1);
+    }
+    char *text = arena_alloc(s->memory, l->offset - start + 1, 1);
+    for (const char *at = (const char *)l->script.data + start, *end = at + (l->offset - start); at < end;) {
+        if (has_escapes && *at == '\\') {
+            at += unescape_hive(at, text, &s->out->size);
+            continue;
+        }
+        text[s->out->size++] = *at;
+        at += *at == quote ? 2 : 1;
+    }
+    s->out->text = text;
+    advance(l, 1);
+    end_token(s, kind);
+    return WEIR_OK;
 }
 
 static weir_status decode_binary(scan *s) {
@@ -234,6 +261,7 @@ weir_status lexer_next(lexer *l, arena *memory, token *out, weir_error *err) {
         WEIR_TRY(read_quoted(&s, string_forms[i].kind));
         return string_forms[i].decode ? string_forms[i].decode(&s) : WEIR_OK;
     }
+    if (l->is_hive && current(l) == '"') return read_quoted(&s, TOKEN_STRING);
     if (current(l) == '`' || character_starts_name(current(l))) return read_name(&s);
     if (isdigit(byte_ahead(l, current(l) == '.'))) return read_number(&s);
     return read_symbol(&s);

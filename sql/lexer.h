@@ -27,6 +27,7 @@ typedef struct {
     size_t offset;
     uint32_t line, column;
     bool in_hint;
+    bool is_hive;               /* text may stand in double quotes, and a backslash in it escapes */
     const weir_sql_pos *anchor; /* if given, the place of every token */
 } lexer;
 

@@ -9,7 +9,7 @@ static const missing_feature missing_objects[] = {
     {"FUNCTION", "FUNCTION", function_hint},
     {"SYSTEM FUNCTION", "FUNCTION", function_hint},
     {"MATERIALIZED", "MATERIALIZED TABLE", "Declare the table, and fill it with INSERT INTO."},
-    {"EXTERNAL", "EXTERNAL TABLE", "Use CREATE TABLE with a connector."},
+    {"EXTERNAL", "EXTERNAL TABLE", "SET table.sql-dialect = hive first, or use CREATE TABLE with a connector."},
     {"MODEL", "MODEL", "Remove the statement."},
     {0},
 };
@@ -57,6 +57,9 @@ static void parse_object(parser *p, ast_statement *statement, const char *verb, 
 }
 
 static void parse_view_query(parser *p, ast_statement *statement) {
+    if (statement->is_hive)
+        parser_fail(p, statement->pos, "SET table.sql-dialect = default first.",
+                    "a view in Hive's dialect is not supported");
     parser_expect(p, "AS");
     token first = p->current;
     parse_query(p);
@@ -65,7 +68,12 @@ static void parse_view_query(parser *p, ast_statement *statement) {
 
 void parse_create(parser *p, ast_statement *statement) {
     statement->kind = AST_CREATE;
+    bool is_external = statement->is_hive && parser_accept(p, "EXTERNAL");
     parse_object(p, statement, "CREATE", "IF NOT EXISTS");
+    if (statement->object == AST_TABLE && statement->is_hive) {
+        parse_hive_table(p, statement, is_external);
+        return;
+    }
     if (statement->object == AST_TABLE) {
         parse_table_definition(p, statement);
         return;
@@ -74,6 +82,8 @@ void parse_create(parser *p, ast_statement *statement) {
     statement->definition.comment = parse_comment(p);
     if (statement->object == AST_VIEW)
         parse_view_query(p, statement);
+    else if (statement->object == AST_DATABASE && statement->is_hive)
+        parse_hive_database(p, &statement->definition);
     else if (parser_accept(p, "WITH"))
         statement->definition.options = parse_options(p, true);
 }
@@ -81,6 +91,8 @@ void parse_create(parser *p, ast_statement *statement) {
 void parse_drop(parser *p, ast_statement *statement) {
     statement->kind = AST_DROP;
     parse_object(p, statement, "DROP", "IF EXISTS");
+    if (statement->is_hive && parser_at(p, "PURGE"))
+        parser_fail(p, p->current.pos, "Remove it.", "PURGE is not supported");
     if (statement->object == AST_DATABASE && !parser_accept(p, "RESTRICT"))
         statement->cascades = parser_accept(p, "CASCADE");
 }
@@ -145,6 +157,7 @@ void parse_alter(parser *p, ast_statement *statement) {
         parse_view_query(p, statement);
     } else if (parser_accept(p, "SET")) {
         statement->alteration = AST_ALTER_SET;
+        if (statement->is_hive && !parser_accept(p, "TBLPROPERTIES")) parser_accept(p, "DBPROPERTIES");
         statement->definition.options = parse_options(p, true);
     } else if (parser_accept(p, "RESET")) {
         statement->alteration = AST_ALTER_RESET;

@@ -18,7 +18,8 @@ static const missing_feature missing_operators[] = {
 
 ast_expr *parser_node(parser *p, ast_expr_kind kind, weir_sql_pos pos, const char *text) {
     ast_expr *e = arena_alloc(p->memory, 1, sizeof *e);
-    *e = (ast_expr){.kind = kind, .pos = pos, .height = 1, .text = text, .text_size = strlen(text)};
+    *e = (ast_expr){
+        .kind = kind, .pos = pos, .height = 1, .is_hive = p->lexer.is_hive, .text = text, .text_size = strlen(text)};
     return e;
 }
 

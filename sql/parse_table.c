@@ -20,7 +20,7 @@ static const missing_feature missing_in_column[] = {
 
 static const missing_feature missing_table_clauses[] = {
     {"DISTRIBUTED", "DISTRIBUTED BY", remove_hint},
-    {"STORED AS", NULL, "Name the format among the options."},
+    {"STORED AS", NULL, "SET table.sql-dialect = hive first, or name the format among the options."},
     {0},
 };
 

@@ -45,6 +45,7 @@ static const struct {
 
 static const missing_feature missing_types[] = {
     {"MULTISET", "the type MULTISET", "Use MAP<type, INT>, with the count of each value."},
+    {"UNIONTYPE", "the type UNIONTYPE", "Use a STRUCT."},
     {"RAW", "the type RAW", "Use BYTES."},
     {"INTERVAL", "the type INTERVAL", "Use a number."},
     {"WITH TIME ZONE", NULL, "Use TIMESTAMP_LTZ for an instant."},
@@ -94,6 +95,9 @@ static weir_type parse_scalar(parser *p) {
     if (parser_at(p, "(") && !spellings[i].takes_precision)
         parser_fail(p, p->current.pos, "Remove the parentheses.", "%s takes no length or precision",
                     spellings[i].words);
+    if (p->lexer.is_hive && type.id == WEIR_TIMESTAMP) type.precision = TYPE_MAX_FRACTION_DIGITS;
+    if (p->lexer.is_hive && type.id == WEIR_BINARY)
+        type = (weir_type){.id = WEIR_VARBINARY, .precision = WEIR_MAX_LENGTH};
     if (parser_accept(p, "(")) parse_precision(p, &type);
     if (type.id == WEIR_TIMESTAMP && parser_accept(p, "WITH LOCAL TIME ZONE")) type.id = WEIR_TIMESTAMP_LTZ;
     if (type.id == WEIR_TIME || type.id == WEIR_TIMESTAMP) parser_accept(p, "WITHOUT TIME ZONE");
@@ -111,7 +115,9 @@ static weir_type parse_row(parser *p, const char *closing) {
             parser_fail(p, name.pos, "Give each field a name of its own.", "the ROW has two fields called '%s'",
                         name.text);
         *names_put(p->memory, &seen, name.text) = p;
+        if (p->lexer.is_hive) parser_accept(p, ":");
         weir_field field = {.name = name.text, .type = parse_type(p)};
+        if (p->lexer.is_hive) parser_accept(p, "COMMENT");
         if (p->current.kind == TOKEN_STRING) parser_advance(p); /* a description */
         *ARENA_PUSH(p->memory, fields, count) = field;
         parser_limit(p, count, SQL_MAX_COLUMNS, "fields");
@@ -122,7 +128,7 @@ static weir_type parse_row(parser *p, const char *closing) {
 
 static weir_type parse_base(parser *p) {
     if (parser_accept(p, "ROW (")) return parse_row(p, ")");
-    bool is_row = parser_at(p, "ROW"), is_map = parser_at(p, "MAP");
+    bool is_row = parser_at(p, "ROW") || (p->lexer.is_hive && parser_at(p, "STRUCT")), is_map = parser_at(p, "MAP");
     if (!is_row && !is_map && !parser_at(p, "ARRAY")) return parse_scalar(p);
     parser_advance(p);
     parser_expect(p, "<");

@@ -15,6 +15,8 @@ static const missing_feature missing_statements[] = {
     {"CREATE OR", "CREATE OR REPLACE", "Write DROP ... IF EXISTS, and then CREATE."},
     {"REPLACE", "REPLACE TABLE", "Use INSERT OVERWRITE."},
     {"USE MODULES", NULL, function_hint},
+    {"LOAD DATA", NULL, "Declare a filesystem table for the files, and use INSERT."},
+    {"MSCK", "MSCK REPAIR", "Run it in Hive."},
     {"LOAD", "LOAD MODULE", function_hint},
     {"UNLOAD", "UNLOAD MODULE", function_hint},
     {"UPSERT", "UPSERT INTO", "Use INSERT INTO: a table with a primary key is written by key."},
@@ -27,8 +29,8 @@ static const missing_feature missing_statements[] = {
     {0},
 };
 
-static const missing_feature missing_in_insert[] = {
-    {"PARTITION", "INSERT ... PARTITION", "Select the partition's values as columns."},
+static const missing_feature missing_targets[] = {
+    {"LOCAL DIRECTORY", "INSERT into a DIRECTORY", "Declare a filesystem table for the folder."},
     {0},
 };
 
@@ -58,16 +60,28 @@ static void parse_set(parser *p, ast_statement *statement) {
     parser_advance(p);
 }
 
+static void parse_partition(parser *p, ast_statement *statement) {
+    ast_exprs *values = &statement->partition_values;
+    do {
+        ast_name name = parse_name(p, "a column name");
+        ast_expr *value = parser_accept(p, "=") ? parse_expr(p) : NULL;
+        *ARENA_PUSH(p->memory, statement->partition.items, statement->partition.count) = name;
+        *ARENA_PUSH(p->memory, values->items, values->count) = value;
+    } while (parser_accept(p, ","));
+    parser_expect(p, ")");
+}
+
 static void parse_insert(parser *p, ast_statement *statement) {
     statement->kind = AST_INSERT;
     statement->overwrite = parser_accept(p, "OVERWRITE");
     if (!statement->overwrite && !parser_accept(p, "INTO"))
         parser_fail_expected(p, "INTO or OVERWRITE", "INTO OVERWRITE");
+    parser_refuse(p, missing_targets);
     parser_accept(p, "TABLE");
     statement->object = AST_TABLE;
     parse_object_name(p, statement);
     statement->hints = parse_hints(p);
-    parser_refuse(p, missing_in_insert);
+    if (parser_accept(p, "PARTITION (")) parse_partition(p, statement);
     parser inside = *p;
     if (parser_accept(&inside, "(") && !parser_at_query(&inside)) statement->names = parse_name_list(p);
     statement->query = parse_query(p);
@@ -147,6 +161,7 @@ weir_status parse_statement(lexer *l, arena *memory, ast_statement **out, weir_e
     if (p.current.kind != TOKEN_END) {
         *out = arena_alloc(memory, 1, sizeof **out);
         (*out)->pos = p.current.pos;
+        (*out)->is_hive = l->is_hive;
         parse_body(&p, *out);
         if (p.current.kind != TOKEN_END && !parser_at(&p, ";")) parser_fail_expected(&p, "';'", "FROM WHERE WITH");
     }

@@ -16,7 +16,9 @@ typedef struct table_use {
     uint32_t parallelism; /* 0: the job's */
     weir_source_traits source_traits;
     weir_sink_traits sink_traits;
-    bool writes, accepted; /* the second: by its connector */
+    const expr *watermark;  /* of a source, over table.schema; or NULL */
+    const expr **constants; /* of a sink: see bind_partition */
+    bool writes, accepted;  /* the second: by its connector */
     struct table_use *next;
 } table_use;
 

@@ -17,7 +17,8 @@ typedef struct {
     arena scratch;
     uint32_t counts[GRAPH_NODE_KINDS]; /* for the ids */
     name_table scans;                  /* by operator id, of scan_readers */
-    bool refuses_rows;                 /* any step may drop a row into the dead-letter file */
+    bool needs_watermark;
+    bool refuses_rows; /* any step may drop a row into the dead-letter file */
 } planner;
 
 /* What a node's consumer asks of it. */
@@ -118,6 +119,9 @@ static void attach_table(planner *p, graph_node *node, const table_use *use) {
     node->sink_traits = use->sink_traits;
     weir_table *table = &node->table;
     *table = use->table;
+    table->catalog = NULL;
+    table->database = NULL;
+    table->fixed_partition = NULL;
     table->name = arena_strdup(&p->g.memory, table->name);
     table->schema = schema_copy(&p->g.memory, table->schema);
     table->primary_key = table->rows_key = place_key(p, table->primary_key, NULL);
@@ -137,29 +141,49 @@ static void count_readers(planner *p, const plan_node *node) {
     ((scan_readers *)*readers)->count++;
 }
 
+static weir_bytes keep_bytes(planner *p, weir_buffer *bytes) {
+    weir_bytes kept = {arena_copy(&p->g.memory, bytes->data, bytes->size), bytes->size};
+    weir_buffer_free(bytes);
+    return kept;
+}
+
+static weir_bytes encode_watermark(planner *p, const expr *watermark, const uint32_t *positions) {
+    weir_buffer encoded = {0};
+    pack_type(&encoded, watermark->type);
+    program_encode(&(program){.columns = &(program_column){.value = watermark}, .column_count = 1, .table = ""},
+                   positions, &encoded);
+    return keep_bytes(p, &encoded);
+}
+
+static stream build_normalize(planner *p, const table_use *use, stream source) {
+    graph_node from = p->g.nodes[source.node];
+    const char *id = arena_format(&p->scratch, "normalize:%s", use->operator_id);
+    connect_input(p, add_node(p, GRAPH_NORMALIZE, id, 0, from.schema), source, GRAPH_HASH, from.table.rows_key);
+    return (stream){p->g.node_count - 1, source.positions};
+}
+
 static stream build_scan(planner *p, const plan_node *scan, demand wanted) {
     const table_use *use = scan->use;
     scan_readers *readers = names_get(&p->scans, use->operator_id);
     if (readers->built.positions) return readers->built;
     if (readers->count > 1) wanted = demand_on(p, scan, true, true);
     if (!use->source_traits.projects) wanted.columns = demand_on(p, scan, true, false).columns;
+    const expr *watermark = p->needs_watermark ? use->watermark : NULL;
+    if (watermark) expr_mark_columns(watermark, wanted.columns);
     selection out = select_columns(p, scan, use->table.schema, wanted.columns);
     graph_node *node = add_node(p, GRAPH_SOURCE, use->operator_id, use->parallelism, out.schema);
     attach_table(p, node, use);
     node->table.projection = place_key(p, out.kept, NULL);
     node->table.rows_key = place_key(p, use->table.primary_key, out.positions);
+    if (watermark) node->program = encode_watermark(p, watermark, out.positions);
+    stream source = {p->g.node_count - 1, out.positions};
+    if (use->source_traits.upserts) return readers->built = build_normalize(p, use, source);
     node->table.needs_before = wanted.before && scan->updating;
     bool whole = true;
     if (wanted.top_calc) node->table.filter = pushdown_filter(&p->g.memory, wanted.top_calc, out.positions, &whole);
     node->table.limit = whole && !p->refuses_rows ? wanted.limit : 0;
     node->table.repeatable = wanted.repeatable;
-    return readers->built = (stream){p->g.node_count - 1, out.positions};
-}
-
-static weir_bytes keep_bytes(planner *p, weir_buffer *bytes) {
-    weir_bytes kept = {arena_copy(&p->g.memory, bytes->data, bytes->size), bytes->size};
-    weir_buffer_free(bytes);
-    return kept;
+    return readers->built = source;
 }
 
 static weir_bytes encode_values(planner *p, const plan_node *values, const selection *out) {
@@ -344,6 +368,7 @@ static const char *job_name(arena *memory, const plan_node *root, const weir_opt
 
 graph planner_build(const plan_node *root, const weir_options *settings) {
     planner p = {.g = {.bounded = root->bounded, .settings = options_copy(settings)},
+                 .needs_watermark = root->kind == PLAN_SINK && root->use->sink_traits.needs_watermark,
                  .refuses_rows = dead_letters_are_kept(settings)};
     int64_t parallelism = weir_option_int(settings, "table.exec.resource.default-parallelism");
     p.g.parallelism = (uint32_t)(parallelism > 0 ? parallelism : weir_option_int(settings, "parallelism.default"));

@@ -209,6 +209,7 @@ weir_status session_compile(session *s, const char *file_name, weir_bytes text, 
     for (bool more = true; more && status == WEIR_OK;) {
         arena memory = {0};
         ast_statement *statement;
+        l.is_hive = weir_option_is(&s->settings, "table.sql-dialect", "hive");
         lexer start = l;
         status = parse_statement(&l, &memory, &statement, err);
         bool parsed = status == WEIR_OK;

@@ -5,7 +5,7 @@
 static const struct {
     const char *opening, *closing;
     bool is_comment;
-} enclosures[] = {{"--", "\n", true}, {"/*", "*/", true}, {"'", "'", false}, {"`", "`", false}};
+} enclosures[] = {{"--", "\n", true}, {"/*", "*/", true}, {"'", "'", false}, {"`", "`", false}, {"\"", "\"", false}};
 
 static bool accept(splitter *s, weir_bytes text, const char *wanted) {
     size_t size = strlen(wanted);

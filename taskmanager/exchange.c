@@ -62,8 +62,11 @@ static weir_status result_open(task_operator *op, weir_bytes restored, weir_erro
 static void send_on(exchange *x, uint32_t channel, message_type type, uint64_t number, weir_batch *rows) {
     task *t = x->op.task;
     message m = {.type = type, .node = x->node, .subtask = channel, .channel = x->own_channel, .number = number};
-    if (type == MESSAGE_BARRIER && t->caught_up) m.body = weir_bytes_of("!");
+    weir_buffer body = {0};
+    if (type == MESSAGE_BARRIER) pack_gate_progress(&body, (gate_progress){t->caught_up, t->watermark});
+    m.body = weir_buffer_view(&body);
     task_send(t, m, rows);
+    weir_buffer_free(&body);
 }
 
 static void ship(exchange *x, uint32_t channel) {

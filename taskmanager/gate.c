@@ -21,13 +21,27 @@ void gate_abort(gate *g, uint64_t checkpoint) {
     g->blocked = 0;
 }
 
+void pack_gate_progress(weir_buffer *out, gate_progress progress) {
+    pack_uint(out, progress.caught_up);
+    pack_int(out, progress.watermark.ms);
+    pack_uint(out, progress.watermark.idle);
+}
+
+static void add_progress(gate *g, weir_bytes body) {
+    if (!g->blocked) g->progress = (gate_progress){true, WEIR_NO_WATERMARK};
+    unpacker in = {.input = body};
+    g->progress.caught_up &= unpack_bool(&in);
+    int64_t ms = unpack_int(&in);
+    g->progress.watermark = weir_watermark_merge(g->progress.watermark, (weir_watermark){ms, unpack_bool(&in)});
+}
+
 static bool completes_barrier(gate *g, gate_channel *channel, const message *barrier) {
     uint64_t checkpoint = barrier->number;
     if (checkpoint <= g->settled) return false;
     /* One checkpoint runs at a time, so a later barrier means that all before it were aborted. */
     gate_abort(g, checkpoint - 1);
     g->aligning = checkpoint;
-    g->caught_up = (g->caught_up || !g->blocked) && barrier->body.size;
+    add_progress(g, barrier->body);
     channel->blocked = true;
     if (++g->blocked < g->count) return false;
     gate_abort(g, checkpoint);
@@ -40,7 +54,7 @@ static gate_item take(gate *g, gate_channel *channel) {
     gate_item item = {.kind = GATE_EMPTY, .checkpoint = l->message.number};
     if (l->message.type == MESSAGE_BARRIER) {
         if (completes_barrier(g, channel, &l->message)) item.kind = GATE_BARRIER;
-        item.caught_up = g->caught_up;
+        item.progress = g->progress;
     } else if (!channel->ended) {
         channel->ended = true;
         if (++g->ended == g->count) item.kind = GATE_END_OF_ROWS;

@@ -6,6 +6,15 @@
 #define TASKMANAGER_GATE_H
 
 #include "taskmanager/mailbox.h"
+#include "weir/sink.h"
+
+/* How far the sources above a barrier had got. It is the barrier's body. */
+typedef struct {
+    bool caught_up;
+    weir_watermark watermark;
+} gate_progress;
+
+void pack_gate_progress(weir_buffer *out, gate_progress progress);
 
 typedef struct {
     queue letters;
@@ -15,16 +24,16 @@ typedef struct {
 typedef struct {
     gate_channel *channels;
     uint32_t count, blocked, ended, turn;
-    uint64_t aligning; /* the checkpoint that the blocked channels wait for */
-    uint64_t settled;  /* barriers up to this one have passed, or were aborted */
-    bool caught_up;    /* all of the blocked channels' barriers say so */
+    uint64_t aligning;      /* the checkpoint that the blocked channels wait for */
+    uint64_t settled;       /* barriers up to this one have passed, or were aborted */
+    gate_progress progress; /* of the blocked channels together */
 } gate;
 
 typedef struct {
     enum { GATE_EMPTY, GATE_ROWS, GATE_BARRIER, GATE_END_OF_ROWS } kind;
     letter *rows; /* the caller's to free */
     uint64_t checkpoint;
-    bool caught_up; /* every source above the barrier */
+    gate_progress progress;
 } gate_item;
 
 void gate_init(gate *g, uint32_t channel_count);

@@ -1,7 +1,9 @@
 /* Reconciles a stream with a sink whose key is not the stream's. Several of the stream's rows may then share a key,
  * and retracting one must not delete the others. So it keeps each key's live rows, and the newest stands for the key.
  *
- * The node's program, if it has one, lists the steady columns. A retraction may differ from its row in the others. */
+ * The node's program, if it has one, lists the steady columns. A retraction may differ from its row in the others.
+ *
+ * A normalizer is the same with one live row for each key, which it puts before each update and delete. */
 #include "common/chains.h"
 #include "taskmanager/keyed_state.h"
 #include "taskmanager/row_codec.h"
@@ -40,7 +42,7 @@ static weir_status materializer_open(task_operator *op, weir_bytes restored, wei
         if (fits && unpack_done(&in)) continue;
         weir_error_set(err, (weir_sql_pos){0}, "cannot resume: the state of \"%s\" has other columns or another key",
                        op->node->id);
-        weir_hint(err, "Keep the sink's columns and key as they were, or start anew with another --state-dir.");
+        weir_hint(err, "Keep the table's columns and key as they were, or start anew with another --state-dir.");
         return WEIR_INVALID;
     }
     return WEIR_OK;
@@ -100,12 +102,26 @@ static void apply(materializer *m, const weir_batch *rows, uint32_t row, uint32_
         row_decode(&m->output, m->value.data + newest, WEIR_UPDATE_AFTER);
 }
 
+static void normalize(materializer *m, const weir_batch *rows, uint32_t row, uint32_t group) {
+    weir_row_kind kind = weir_batch_kind(rows, row);
+    if (kind == WEIR_UPDATE_BEFORE) return;
+    m->key.size = m->row.size = 0;
+    row_encode_key(&m->key, rows, row, m->op.node->inputs[0].key);
+    if (weir_row_kind_adds(kind)) row_encode(&m->row, rows, row);
+    weir_bytes old = keyed_state_get(&m->state, group, weir_buffer_view(&m->key));
+    if (weir_bytes_equal(old, weir_buffer_view(&m->row))) return;
+    if (old.size) row_decode(&m->output, old.data, m->row.size ? WEIR_UPDATE_BEFORE : WEIR_DELETE);
+    if (m->row.size) row_decode(&m->output, m->row.data, old.size ? WEIR_UPDATE_AFTER : WEIR_INSERT);
+    keyed_state_put(&m->state, group, weir_buffer_view(&m->key), weir_buffer_view(&m->row));
+}
+
 static weir_status materializer_process(task_operator *op, const weir_batch *rows, weir_error *err) {
     materializer *m = (materializer *)op;
     uint64_t *hashes = (uint64_t *)weir_buffer_reserve(&m->hashes, weir_batch_rows(rows) * sizeof *hashes);
     weir_batch_hash(rows, op->node->inputs[0].key, hashes);
     weir_batch_truncate(&m->output, 0);
-    for (uint32_t row = 0; row < weir_batch_rows(rows); row++) apply(m, rows, row, chains_key_group(hashes[row]));
+    for (uint32_t row = 0; row < weir_batch_rows(rows); row++)
+        (op->node->kind == GRAPH_NORMALIZE ? normalize : apply)(m, rows, row, chains_key_group(hashes[row]));
     return operator_emit(op, &m->output, err);
 }
 

@@ -11,7 +11,7 @@ static const operator_class *const classes[GRAPH_NODE_KINDS] = {
     [GRAPH_CALC] = &calc_operator,     [GRAPH_MATERIALIZE] = &materialize_operator,
     [GRAPH_SINK] = &sink_operator,     [GRAPH_RESULT] = &result_operator,
     [GRAPH_LIMIT] = &limit_operator,   [GRAPH_UNION] = &union_operator,
-    [GRAPH_UNNEST] = &unnest_operator,
+    [GRAPH_UNNEST] = &unnest_operator, [GRAPH_NORMALIZE] = &materialize_operator,
 };
 
 static task_operator *operator_new(task *t, const graph_node *node, const operator_class *calls) {

@@ -27,10 +27,14 @@ static weir_input_state host_input_state(weir_writer_host *host) {
     return t->input_ended ? WEIR_INPUT_ENDED : t->caught_up ? WEIR_INPUT_CAUGHT_UP : WEIR_INPUT_BEHIND;
 }
 
+static weir_watermark host_watermark(weir_writer_host *host) {
+    return task_of(host)->watermark;
+}
+
 static weir_status sink_open(task_operator *op, weir_bytes restored, weir_error *err) {
     sink *s = (sink *)op;
     const weir_writer *calls = op->node->connector->sink->writer;
-    s->host = (weir_writer_host){host_demand_checkpoint, host_input_state};
+    s->host = (weir_writer_host){host_demand_checkpoint, host_input_state, host_watermark};
     weir_batch_init(&s->scratch, op->node->schema);
     WEIR_TRY(calls->open(&op->context, &s->host, &s->writer, err));
     s->calls = calls;

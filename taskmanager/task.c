@@ -169,7 +169,8 @@ static weir_status step_gate(task *t, weir_poll *result, weir_error *err) {
     if (item.kind == GATE_EMPTY) return WEIR_OK;
     result->state = WEIR_POLL_MORE;
     if (item.kind == GATE_BARRIER) {
-        t->caught_up = item.caught_up;
+        t->caught_up = item.progress.caught_up;
+        t->watermark = item.progress.watermark;
         return take_checkpoint(t, item.checkpoint, err);
     }
     if (item.kind == GATE_END_OF_ROWS) return end_input(t, err);
@@ -248,6 +249,7 @@ void task_free(task *t) {
 job_metrics task_metrics(task *t) {
     job_metrics metrics = {.rows_read = t->rows_read, .rows_written = t->rows_written, .lag_ms = t->lag_ms};
     metrics.rows_refused = control_dead_letters(t->control)->count;
+    metrics.errors_ignored = control_ignored_errors(t->control);
     /* A reader that is held up falls behind without being able to say so. */
     int64_t silence_ms = weir_clock_ms() - t->lag_set_ms;
     if (metrics.lag_ms >= 0 && silence_ms > LAG_FRESH_MS) metrics.lag_ms += silence_ms;

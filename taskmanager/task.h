@@ -39,9 +39,10 @@ typedef struct task {
     uint64_t open_checkpoint; /* whose barrier has passed, and which has not ended; or 0 */
     bool resting;             /* it takes no rows until that one ends */
     int64_t flushed_ms;
-    bool caught_up;   /* its reader at present, or the sources above its last barrier */
-    bool sorted_mail; /* during this step */
-    bool admitted;    /* the JobManager has answered its last MESSAGE_OPENED */
+    weir_watermark watermark; /* at its last barrier */
+    bool caught_up;           /* its reader at present, or the sources above its last barrier */
+    bool sorted_mail;         /* during this step */
+    bool admitted;            /* the JobManager has answered its last MESSAGE_OPENED */
     bool input_ended, closing;
 } task;
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "connectors/formats/scalars.h"
 #include "weir/text.h"
 
 /* In place. Unlike in a URL, a + and a % without two digits stand for themselves. */
@@ -26,7 +27,7 @@ static const char *folder_value(arena *memory, const char *path, const char *nam
     return found;
 }
 
-static bool read_partition(const weir_table *table, const weir_field *field, const char *text, format_decoder *d,
+static bool read_partition(const weir_table *table, const weir_field *field, const char *text, format_codec *d,
                            weir_bytes *out) {
     if (!text) return format_fail(d, "none of its folders is called %s=...", field->name);
     if (strcmp(text, weir_option_text(&table->options, "partition.default-name")) == 0)
@@ -47,8 +48,8 @@ static weir_bytes read_metadata(const weir_field *field, const char *path, const
     return weir_buffer_view(out);
 }
 
-bool file_constants(const weir_table *table, const char *path, const struct stat *facts, format_decoder *d,
-                    arena *memory, file_constant **out, uint32_t *count) {
+bool file_constants(const weir_table *table, const char *path, const struct stat *facts, format_codec *d, arena *memory,
+                    file_constant **out, uint32_t *count) {
     *out = NULL;
     *count = 0;
     for (uint32_t i = 0; i < table->rows.count; i++) {

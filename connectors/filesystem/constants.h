@@ -12,7 +12,7 @@ typedef struct {
 } file_constant;
 
 /* False, with the decoder's fault set, if the path does not give them. */
-bool file_constants(const weir_table *table, const char *path, const struct stat *facts, format_decoder *d,
-                    arena *memory, file_constant **out, uint32_t *count);
+bool file_constants(const weir_table *table, const char *path, const struct stat *facts, format_codec *d, arena *memory,
+                    file_constant **out, uint32_t *count);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "common/file.h"
 #include "connectors/builtin.h"
+#include "connectors/formats/options.h"
 
 #define PLAN_FORMAT 1
 
@@ -40,17 +41,14 @@ const char *filesystem_root(const weir_table *table, arena *memory) {
     return unpack_text(&in, memory);
 }
 
-const format *filesystem_format(const weir_table *table) {
-    return format_find(weir_option_text(&table->options, "format"));
-}
-
 bool filesystem_is_partition(const weir_table *table, uint32_t column) {
     for (uint32_t i = 0; i < table->partition_key.count; i++)
         if (table->partition_key.columns[i] == column) return true;
     return false;
 }
 
-weir_status filesystem_open_format(const weir_table *table, arena *memory, format_decoder *d, weir_error *err) {
+weir_status filesystem_open_format(const weir_context *context, arena *memory, format_codec *d, weir_error *err) {
+    const weir_table *table = context->table;
     weir_field *fields = arena_alloc(memory, table->schema.count, sizeof *fields);
     uint32_t *columns = arena_alloc(memory, table->schema.count, sizeof *columns), count = 0;
     for (uint32_t i = 0, projected = 0; i < table->schema.count; i++) {
@@ -61,8 +59,11 @@ weir_status filesystem_open_format(const weir_table *table, arena *memory, forma
         }
         projected += is_wanted;
     }
-    *d = (format_decoder){.options = &table->options, .fields = {fields, count}, .columns = columns};
-    return filesystem_format(table)->open(d, err);
+    *d = (format_codec){.context = context, .fields = {fields, count}, .columns = columns};
+    WEIR_TRY(format_find(&table->options, "format", "", &d->format, err));
+    d->prefix = arena_format(memory, "%s.", d->format->name);
+    WEIR_TRY(format_check_prefixes(&table->options, (const char *[]){d->prefix, NULL}, err));
+    return format_open(d, err);
 }
 
 static weir_status refuse(const weir_table *table, const char *key, const char *what, const char *hint,
@@ -72,28 +73,17 @@ static weir_status refuse(const weir_table *table, const char *key, const char *
     return WEIR_INVALID;
 }
 
-static weir_status check_declaration(const weir_table *table, arena *memory, weir_error *err) {
-    const format *f = filesystem_format(table);
-    if (!f)
-        return refuse(table, "format",
-                      arena_format(memory, "format '%.100s'", weir_option_text(&table->options, "format")),
-                      "The formats are csv and json.", err);
+static weir_status check_declaration(const weir_context *context, arena *memory, weir_error *err) {
+    const weir_table *table = context->table;
     if (weir_option_given(&table->options, "source.monitor-interval"))
         return refuse(table, "source.monitor-interval", "watching for new files",
                       "Remove the option, to read the files that are there.", err);
-    for (const weir_property *p = table->options.properties; p < table->options.properties + table->options.count;
-         p++) {
-        const format *owner = format_find(arena_copy(memory, p->key, strcspn(p->key, ".")));
-        if (owner && owner != f)
-            return refuse(table, p->key, arena_format(memory, "with format '%s', option '%s'", f->name, p->key),
-                          "Remove it.", err);
-    }
     for (uint32_t i = 0; i < table->partition_key.count; i++)
         if (weir_type_is_nested(table->schema.fields[table->partition_key.columns[i]].type))
             return refuse(table, "path", "a partition by an ARRAY, MAP or ROW", "Partition by plain values.", err);
-    format_decoder d;
-    weir_status status = filesystem_open_format(table, memory, &d, err);
-    format_close(f, &d);
+    format_codec d;
+    weir_status status = filesystem_open_format(context, memory, &d, err);
+    format_close(&d);
     return status;
 }
 
@@ -115,7 +105,7 @@ static weir_status plan_path(const weir_context *context, weir_error *err) {
 static weir_status plan(const weir_context *context, weir_source_traits *traits, weir_error *err) {
     *traits = (weir_source_traits){.bounded = true, .projects = true};
     arena memory = {0};
-    weir_status status = check_declaration(context->table, &memory, err);
+    weir_status status = check_declaration(context, &memory, err);
     arena_release(&memory);
     return status == WEIR_OK ? plan_path(context, err) : status;
 }

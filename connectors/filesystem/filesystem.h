@@ -21,8 +21,7 @@ const char *filesystem_root(const weir_table *table, arena *memory);
 weir_status filesystem_list(const weir_table *table, arena *memory, const char ***paths, uint32_t *count,
                             weir_error *err);
 /* Close the decoder whether or not this succeeds. */
-weir_status filesystem_open_format(const weir_table *table, arena *memory, format_decoder *d, weir_error *err);
-const format *filesystem_format(const weir_table *table);
+weir_status filesystem_open_format(const weir_context *context, arena *memory, format_codec *d, weir_error *err);
 bool filesystem_is_partition(const weir_table *table, uint32_t column);
 
 extern const weir_enumerator filesystem_enumerator;

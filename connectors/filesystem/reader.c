@@ -16,8 +16,7 @@ typedef struct {
     weir_reader_host *host;
     arena memory;
     const char *root;
-    const format *format;
-    format_decoder decoder;
+    format_codec decoder;
     weir_batch batch;
     uint64_t skipped;
 
@@ -40,7 +39,7 @@ static void close_file(reader *r) {
 static void close_reader(void *self) {
     reader *r = self;
     close_file(r);
-    format_close(r->format, &r->decoder);
+    format_close(&r->decoder);
     weir_batch_free(&r->batch);
     weir_buffer_free(&r->text);
     arena_release(&r->memory);
@@ -49,14 +48,10 @@ static void close_reader(void *self) {
 
 static weir_status open_reader(const weir_context *context, weir_reader_host *host, void **out, weir_error *err) {
     reader *r = *out = weir_alloc(1, sizeof *r);
-    *r = (reader){.context = context, .host = host, .format = filesystem_format(context->table), .fd = -1};
-    if (!r->format) {
-        free(r);
-        return weir_fail(err, WEIR_INVALID, "this process lacks the format of table \"%s\"", context->table->name);
-    }
+    *r = (reader){.context = context, .host = host, .fd = -1};
     r->root = filesystem_root(context->table, &r->memory);
     weir_batch_init(&r->batch, context->table->rows);
-    weir_status status = filesystem_open_format(context->table, &r->memory, &r->decoder, err);
+    weir_status status = filesystem_open_format(context, &r->memory, &r->decoder, err);
     if (status == WEIR_OK)
         host->request_split(host);
     else
@@ -95,15 +90,8 @@ static weir_status add_split(void *self, weir_bytes split, weir_error *err) {
 }
 
 static weir_status refuse_record(reader *r, weir_error *err) {
-    if (r->decoder.ignores_errors) {
-        r->skipped++;
-        return WEIR_OK;
-    }
     char *place = weir_format("%s:%" PRIu64, r->path, r->place.lines_before + 1);
-    weir_error_set(err, (weir_sql_pos){0}, "cannot read %s for table \"%s\": %s", place, r->context->table->name,
-                   weir_buffer_text(&r->decoder.fault));
-    weir_hint(err, "Correct the line or the table's declaration, or set '%s.ignore-parse-errors'.", r->format->name);
-    weir_status status = weir_refuse_row(r->context, place, WEIR_INSERT, NULL, 0, err);
+    weir_status status = format_refuse(&r->decoder, place, err);
     free(place);
     return status;
 }
@@ -112,18 +100,10 @@ static weir_status take_record(reader *r, weir_bytes record, weir_error *err) {
     record.size -= record.size && record.data[record.size - 1] == '\n';
     record.size -= record.size && record.data[record.size - 1] == '\r';
     uint32_t row = weir_batch_rows(&r->batch);
-    format_outcome outcome = FORMAT_FAULT;
-    if (weir_utf8_is_valid(record))
-        outcome = r->format->decode(&r->decoder, record, r->batch.columns, row);
-    else
-        format_fail(&r->decoder, "the line is not UTF-8");
-    if (outcome != FORMAT_ROW) {
-        weir_batch_truncate(&r->batch, row);
-        return outcome == FORMAT_FAULT ? refuse_record(r, err) : WEIR_OK;
-    }
-    for (const file_constant *c = r->constants; c < r->constants + r->constant_count; c++)
-        weir_column_append_value(&r->batch.columns[c->column], c->value);
-    weir_batch_end_row(&r->batch, WEIR_INSERT);
+    if (!format_decode(&r->decoder, record, &r->batch)) return refuse_record(r, err);
+    for (; row < weir_batch_rows(&r->batch); row++)
+        for (const file_constant *c = r->constants; c < r->constants + r->constant_count; c++)
+            weir_column_append_value(&r->batch.columns[c->column], c->value);
     return WEIR_OK;
 }
 
@@ -153,7 +133,7 @@ static weir_status take_records(reader *r, bool is_all, weir_error *err) {
     while (rest.size) {
         size_t mark_size = !r->place.offset && starts_with(rest, byte_order_mark) ? strlen(byte_order_mark) : 0;
         weir_bytes record = {rest.data + mark_size, rest.size - mark_size};
-        size_t size = r->format->measure(&r->decoder, record);
+        size_t size = format_measure(&r->decoder, record);
         if (!size && !is_all) break;
         if (size) record.size = size;
         if (record.size) WEIR_TRY(take_record(r, record, err));

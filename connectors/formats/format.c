@@ -1,138 +1,155 @@
 #include "connectors/formats/format.h"
 
-#include <math.h>
 #include <strings.h>
 
-#include "common/base64.h"
-#include "common/scalar_text.h"
-#include "common/scan.h"
+#include "common/options.h"
+#include "connectors/formats/options.h"
 #include "connectors/shared/reading.h"
+#include "weir/text.h"
 
-const format *format_find(const char *name) {
-    static const format *const formats[] = {&csv_format, &json_format};
+weir_status format_find(const weir_options *options, const char *key, const char *others, const format **out,
+                        weir_error *err) {
+    static const format *const formats[] = {&csv_format,      &json_format,  &raw_format,
+                                            &debezium_format, &canal_format, &maxwell_format};
+    const char *name = weir_option_text(options, key);
     for (size_t i = 0; i < WEIR_COUNT(formats); i++)
-        if (strcasecmp(formats[i]->name, name) == 0) return formats[i];
-    return NULL;
+        if (strcasecmp((*out = formats[i])->name, name) == 0) return WEIR_OK;
+    *out = NULL;
+    weir_error_set(err, weir_option_pos(options, key), "format '%.100s' is not supported", name);
+    weir_hint(err, "The formats are %scsv, json, raw, debezium-json, canal-json and maxwell-json.", others);
+    return WEIR_INVALID;
 }
 
-void format_close(const format *f, format_decoder *d) {
-    if (f->close && d->state) f->close(d->state);
-    free(d->state);
-    weir_buffer_free(&d->fault);
-    weir_buffer_free(&d->value);
-    weir_buffer_free(&d->scratch);
+weir_status format_check_prefixes(const weir_options *options, const char *const *prefixes, weir_error *err) {
+    static const weir_option rows[] = {FORMAT_OPTIONS, {.key = "parquet.*"}, {0}};
+    for (const weir_property *p = options->properties; p < options->properties + options->count; p++) {
+        bool belongs = !options_find(rows, p->key);
+        for (const char *const *prefix = prefixes; *prefix; prefix++)
+            belongs |= strncmp(p->key, *prefix, strlen(*prefix)) == 0;
+        if (belongs) continue;
+        weir_error_set(err, p->key_pos, "option '%.200s' belongs to no format of the table", p->key);
+        weir_hint(err, "Remove it, or start it with '%s'.", *prefixes);
+        return WEIR_INVALID;
+    }
+    return WEIR_OK;
 }
 
-bool format_fail(format_decoder *d, const char *message, ...) {
+weir_status format_open(format_codec *c, weir_error *err) {
+    return c->format->open(c, err);
+}
+
+void format_close(format_codec *c) {
+    if (c->state && c->format->close) c->format->close(c->state);
+    arena_release(&c->memory);
+    weir_buffer_free(&c->fault);
+    weir_buffer_free(&c->value);
+    weir_buffer_free(&c->scratch);
+}
+
+size_t format_measure(const format_codec *c, weir_bytes text) {
+    if (c->format->measure) return c->format->measure(c, text);
+    const uint8_t *end = memchr(text.data, '\n', text.size);
+    return end ? (size_t)(end - text.data) + 1 : 0;
+}
+
+bool format_decode(format_codec *c, weir_bytes record, weir_batch *rows) {
+    uint32_t count = weir_batch_rows(rows);
+    c->has_ignored = false;
+    c->remedy = NULL;
+    bool good = record.size > (size_t)FORMAT_MAX_RECORD_MIB << 20
+                    ? format_fail(c, "it is longer than %d MiB", FORMAT_MAX_RECORD_MIB)
+                : c->format->is_bare || weir_utf8_is_valid(record) ? c->format->decode(c, record, rows)
+                                                                   : format_fail(c, "it is not UTF-8");
+    if (!good) weir_batch_truncate(rows, count);
+    if (good && c->has_ignored) weir_count_ignored_error(c->context);
+    return good;
+}
+
+weir_status format_refuse(format_codec *c, const char *place, weir_error *err) {
+    if (c->ignores_errors) {
+        weir_count_ignored_error(c->context);
+        return WEIR_OK;
+    }
+    weir_error_set(err, (weir_sql_pos){0}, "cannot read %s for table \"%s\": %s", place, c->context->table->name,
+                   weir_buffer_text(&c->fault));
+    if (c->remedy)
+        weir_hint(err, "%s", c->remedy);
+    else if (c->format == &raw_format || c->format == &hive_text_format)
+        weir_hint(err, "Correct the record or the table's declaration.");
+    else
+        weir_hint(err, "Correct the record or the table's declaration, or set '%signore-parse-errors'.", c->prefix);
+    return weir_refuse_row(c->context, place, WEIR_INSERT, NULL, 0, err);
+}
+
+bool format_encode(format_codec *c, const weir_batch *rows, uint32_t row, weir_buffer *out) {
+    size_t size = out->size;
+    c->is_null = false;
+    c->remedy = NULL;
+    if (c->format->encode(c, rows, row, out)) return true;
+    out->size = size;
+    return false;
+}
+
+weir_status format_refuse_row(format_codec *c, const weir_batch *rows, uint32_t row, weir_error *err) {
+    const weir_table *table = c->context->table;
+    weir_buffer key = {0};
+    weir_format_key(&key, rows, row, table->rows_key, c->context->zone);
+    weir_error_set(err, (weir_sql_pos){0}, "cannot write the row with %s to table \"%s\": %s", weir_buffer_text(&key),
+                   table->name, weir_buffer_text(&c->fault));
+    weir_hint(err, "%s", c->remedy ? c->remedy : "Change the value in the query, or use another format.");
+    weir_status status =
+        weir_refuse_row(c->context, weir_buffer_text(&key), weir_batch_kind(rows, row), rows, row, err);
+    weir_buffer_free(&key);
+    return status;
+}
+
+const char *format_key(format_codec *c, const char *suffix) {
+    return arena_format(&c->memory, "%s%s", c->prefix, suffix);
+}
+
+const char *format_text(format_codec *c, const char *suffix) {
+    return weir_option_text(&c->context->table->options, format_key(c, suffix));
+}
+
+bool format_flag(format_codec *c, const char *suffix) {
+    return weir_option_bool(&c->context->table->options, format_key(c, suffix));
+}
+
+weir_status format_reject(format_codec *c, const char *suffix, const char *message, const char *hint, weir_error *err) {
+    const char *key = format_key(c, suffix);
+    weir_error_set(err, weir_option_pos(&c->context->table->options, key), "option '%s' %s", key, message);
+    weir_hint(err, "%s", hint);
+    return WEIR_INVALID;
+}
+
+bool format_fail(format_codec *c, const char *message, ...) {
     va_list arguments;
     va_start(arguments, message);
-    d->fault.size = 0;
-    weir_buffer_vprintf(&d->fault, message, arguments);
+    c->fault.size = 0;
+    weir_buffer_vprintf(&c->fault, message, arguments);
     va_end(arguments);
     return false;
 }
 
-bool format_fail_value(format_decoder *d, weir_bytes text, weir_type type, const char *advice) {
-    d->fault.size = 0;
-    reading_show(&d->fault, text, true);
-    weir_buffer_printf(&d->fault, " is no value of type %s%s", weir_type_name(type).text, advice);
+bool format_fail_value(format_codec *c, weir_bytes text, weir_type type, const char *advice) {
+    c->fault.size = 0;
+    reading_show(&c->fault, text, true);
+    weir_buffer_printf(&c->fault, " is no value of type %s%s", weir_type_name(type).text, advice);
     return false;
 }
 
-bool format_blame(format_decoder *d, const char *field) {
-    char *cause = weir_strdup(weir_buffer_text(&d->fault));
-    format_fail(d, "field \"%s\": %s", field, cause);
+bool format_blame(format_codec *c, const char *field) {
+    char *cause = weir_strdup(weir_buffer_text(&c->fault));
+    format_fail(c, "field \"%s\": %s", field, cause);
     free(cause);
     return false;
 }
 
-bool format_check_null(format_decoder *d, weir_type type) {
-    return !type.not_null || format_fail(d, "it has no value, but is NOT NULL");
+bool format_check_null(format_codec *c, weir_type type) {
+    return !type.not_null || format_fail(c, "it has no value, but is NOT NULL");
 }
 
-static bool give(weir_buffer *out, weir_bytes value) {
-    weir_buffer_append(out, value.data, value.size);
-    return true;
-}
-
-static bool give_int(weir_buffer *out, int64_t value, weir_type type) {
-    switch (weir_type_width(type)) {
-    case 1: return give(out, WEIR_VALUE_OF((int8_t){(int8_t)value}));
-    case 2: return give(out, WEIR_VALUE_OF((int16_t){(int16_t)value}));
-    case 4: return give(out, WEIR_VALUE_OF((int32_t){(int32_t)value}));
-    default: return give(out, WEIR_VALUE_OF(value));
-    }
-}
-
-static bool is_word(weir_bytes text, const char *word) {
-    return text.size == strlen(word) && strncasecmp((const char *)text.data, word, text.size) == 0;
-}
-
-static bool read_number(format_decoder *d, weir_bytes text, weir_type type, weir_buffer *out) {
-    int64_t whole;
-    weir_decimal exact;
-    double real;
-    if (weir_type_is_integer(type))
-        return !memchr(text.data, '.', text.size) &&
-               scalar_parse_integer(text, weir_type_width(type), &whole) == WEIR_PARSED && give_int(out, whole, type);
-    if (type.id == WEIR_DECIMAL)
-        return weir_decimal_parse(text, type.precision, type.scale, &exact) == WEIR_PARSED &&
-               give(out, WEIR_VALUE_OF(exact));
-    if (!scalar_parse_real(text, type.id == WEIR_FLOAT, &d->scratch, &real)) return false;
-    if (isinf(real) && text.data[text.size - 1] != 'y') return false;
-    return type.id == WEIR_FLOAT ? give(out, WEIR_VALUE_OF((float){(float)real})) : give(out, WEIR_VALUE_OF(real));
-}
-
-/* Each of these takes its part from the front. A cast would take more forms, and guess at them. */
-static bool scan_date(weir_bytes *text, int32_t *days) {
-    weir_date date;
-    bool good = scan_number(text, 4, &date.year) == 4 && scan_byte(text, '-') && scan_number(text, 2, &date.month) &&
-                scan_byte(text, '-') && scan_number(text, 2, &date.day) && weir_date_is_valid(date);
-    *days = good ? weir_date_to_days(date) : 0;
-    return good;
-}
-
-static bool scan_time(weir_bytes *text, int precision, int64_t *nanos) {
-    int32_t hour, minute, second = 0, fraction = 0;
-    if (!scan_number(text, 2, &hour) || !scan_byte(text, ':') || !scan_number(text, 2, &minute)) return false;
-    if (scan_byte(text, ':') && !scan_number(text, 2, &second)) return false;
-    for (int digits = scan_byte(text, '.') ? scan_number(text, 9, &fraction) : 9; digits < 9; digits++) fraction *= 10;
-    *nanos = ((int64_t)hour * 3600 + (int64_t)minute * 60 + second) * WEIR_NANOS_PER_SECOND +
-             weir_nanos_truncate(fraction, precision);
-    return hour < 24 && minute < 60 && second < 60;
-}
-
-static bool read_moment(weir_bytes text, weir_type type, char between, weir_buffer *out) {
-    int32_t days = 0;
-    int64_t nanos = 0;
-    if (type.id != WEIR_TIME && !scan_date(&text, &days)) return false;
-    if (weir_type_is_timestamp(type) && !scan_byte(&text, between)) return false;
-    if (type.id != WEIR_DATE && !scan_time(&text, type.precision, &nanos)) return false;
-    if ((type.id == WEIR_TIMESTAMP_LTZ && !scan_byte(&text, 'Z')) || text.size) return false;
-    if (!weir_type_is_timestamp(type)) return give_int(out, days + nanos, type);
-    weir_timestamp value = weir_timestamp_of(days, nanos);
-    return give(out, WEIR_VALUE_OF(value));
-}
-
-static const char *form_of(weir_type type, char between) {
-    switch (type.id) {
-    case WEIR_BOOLEAN: return " (true or false)";
-    case WEIR_DATE: return " (2024-03-15)";
-    case WEIR_TIMESTAMP: return between == 'T' ? " (2024-03-15T10:20:30)" : " (2024-03-15 10:20:30)";
-    case WEIR_TIMESTAMP_LTZ: return between == 'T' ? " (2024-03-15T10:20:30Z)" : " (2024-03-15 10:20:30Z)";
-    default: return weir_type_is_binary(type) ? " (Base64)" : "";
-    }
-}
-
-bool format_read_scalar(format_decoder *d, weir_bytes text, weir_type type, char between, weir_buffer *out) {
-    if (weir_type_is_text(type)) return give(out, text);
-    weir_bytes bare = scalar_trim(text);
-    bool good;
-    if (weir_type_is_numeric(type))
-        good = bare.size && read_number(d, bare, type, out);
-    else if (type.id == WEIR_BOOLEAN)
-        good = (is_word(bare, "true") || is_word(bare, "false")) && give_int(out, bare.size == strlen("true"), type);
-    else
-        good = weir_type_is_binary(type) ? base64_decode(out, bare) : read_moment(bare, type, between, out);
-    return good || format_fail_value(d, text, type, form_of(type, between));
+bool format_forgive(format_codec *c, weir_type type) {
+    c->has_ignored = true;
+    return c->ignores_errors && format_check_null(c, type);
 }

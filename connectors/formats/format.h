@@ -1,85 +1,95 @@
-/* A format turns records of bytes into rows, straight into their columns. */
+/* A format turns records of bytes into rows, straight into their columns, and rows into records. */
 #ifndef CONNECTORS_FORMATS_FORMAT_H
 #define CONNECTORS_FORMATS_FORMAT_H
 
+#include "common/arena.h"
 #include "weir/context.h"
 #include "weir/value.h"
 
 #define FORMAT_UNWANTED UINT32_MAX
+#define FORMAT_MAX_RECORD_MIB 256
 
-/* Start with the first three members, which it borrows. */
+typedef struct format format;
+
+/* A METADATA column that the format fills. */
 typedef struct {
-    const weir_options *options;
+    const char *key;
+    uint32_t column;
+} format_metadata;
+
+/* Fill the first group, all of which it borrows, and call format_open. */
+typedef struct {
+    const format *format;
+    const weir_context *context;
+    const char *prefix;      /* of the format's options: "value.json." */
     weir_schema fields;      /* those that a record has */
-    const uint32_t *columns; /* for each, its column of the batch, or FORMAT_UNWANTED */
+    const uint32_t *columns; /* for each, its column of the table's rows, or FORMAT_UNWANTED */
+    const format_metadata *metadata;
+    uint32_t metadata_count;
+    bool writes;
 
     void *state; /* the format's */
+    arena memory;
     bool ignores_errors;
-    weir_buffer fault; /* what is wrong with the last record, as a phrase */
+    bool has_ignored;   /* in the present record */
+    bool is_null;       /* the record that was encoded last is none at all */
+    weir_buffer fault;  /* what is wrong with the last record, as a phrase */
+    const char *remedy; /* a sentence for that, or NULL */
     weir_buffer value, scratch;
-} format_decoder;
+} format_codec;
 
-typedef enum { FORMAT_ROW, FORMAT_NO_ROW, FORMAT_FAULT } format_outcome;
-
-typedef struct {
-    const char *name; /* with a dot after it, also the start of its options */
-    /* Checks the options and the fields. Call format_close whether or not it succeeds. */
-    weir_status (*open)(format_decoder *d, weir_error *err);
-    /* For files: the size of the first record with its line end, or 0 if more must come to tell. */
-    size_t (*measure)(const format_decoder *d, weir_bytes text);
-    /* Takes a record of valid UTF-8 without its line end, and appends a value to each wanted column, at `row`. After
-     * any other outcome than a row, the caller truncates the columns. */
-    format_outcome (*decode)(format_decoder *d, weir_bytes record, weir_column *columns, uint32_t row);
+struct format {
+    const char *name;
+    bool updating; /* its records are changes */
+    bool is_bare;  /* a record is any bytes: perhaps no UTF-8, and with line ends in it */
+    weir_status (*open)(format_codec *c, weir_error *err);
+    /* Optional, for files: as format_measure. Without it, each LF ends a record. */
+    size_t (*measure)(const format_codec *c, weir_bytes text);
+    /* Optional: whether a line end may stand within a record. */
+    bool (*spans_lines)(const format_codec *c);
+    bool (*decode)(format_codec *c, weir_bytes record, weir_batch *rows);
+    bool (*encode)(format_codec *c, const weir_batch *rows, uint32_t row, weir_buffer *out);
     void (*close)(void *state); /* optional */
-} format;
+};
 
-extern const format csv_format, json_format;
+extern const format csv_format, json_format, raw_format, debezium_format, canal_format, maxwell_format,
+    hive_text_format;
 
-/* NULL if there is none of that name. */
-const format *format_find(const char *name);
-void format_close(const format *f, format_decoder *d);
+/* By the value of that option. `others` names the connector's further formats for the hint. */
+weir_status format_find(const weir_options *options, const char *key, const char *others, const format **out,
+                        weir_error *err);
+/* Refuses a format's option that starts with none of the prefixes, which end with NULL. */
+weir_status format_check_prefixes(const weir_options *options, const char *const *prefixes, weir_error *err);
+
+/* Checks the options and the fields. Call format_close whether or not it succeeds. */
+weir_status format_open(format_codec *c, weir_error *err);
+void format_close(format_codec *c);
+/* The size of the first record with its line end, or 0 if more must come to tell. */
+size_t format_measure(const format_codec *c, weir_bytes text);
+/* Appends any number of rows: their kinds, and their values in the format's own columns. The caller fills the rest.
+ * False if the record is bad, which adds nothing: format_refuse then decides. */
+bool format_decode(format_codec *c, weir_bytes record, weir_batch *rows);
+/* place names the record, as in "in/a:3". */
+weir_status format_refuse(format_codec *c, const char *place, weir_error *err);
+/* Appends a record, with no line end. False if the row has none, which adds nothing: format_refuse_row then decides. */
+bool format_encode(format_codec *c, const weir_batch *rows, uint32_t row, weir_buffer *out);
+weir_status format_refuse_row(format_codec *c, const weir_batch *rows, uint32_t row, weir_error *err);
+
+/* The rest is for the formats themselves. */
+
+/* The whole key of one of the format's options. */
+const char *format_key(format_codec *c, const char *suffix);
+const char *format_text(format_codec *c, const char *suffix);
+bool format_flag(format_codec *c, const char *suffix);
+weir_status format_reject(format_codec *c, const char *suffix, const char *message, const char *hint, weir_error *err);
 
 /* Sets the fault, and returns false. */
-bool format_fail(format_decoder *d, const char *message, ...) WEIR_PRINTF(2, 3);
-bool format_fail_value(format_decoder *d, weir_bytes text, weir_type type, const char *advice);
+bool format_fail(format_codec *c, const char *message, ...) WEIR_PRINTF(2, 3);
+bool format_fail_value(format_codec *c, weir_bytes text, weir_type type, const char *advice);
 /* Puts the field's name before the fault. */
-bool format_blame(format_decoder *d, const char *field);
-bool format_check_null(format_decoder *d, weir_type type);
-
-/* Appends the bytes of the value that text stands for, which is of no nested type. `between` parts a date from its
- * time. It uses the scratch buffer only for a FLOAT or DOUBLE. */
-bool format_read_scalar(format_decoder *d, weir_bytes text, weir_type type, char between, weir_buffer *out);
-
-#define FORMAT_FLAG(name, text) \
-    { .key = (name), .type = WEIR_OPTION_BOOLEAN, .fallback = "false", .doc = (text) }
-#define FORMAT_WRITING_FLAG(name) \
-    { .key = (name), .type = WEIR_OPTION_BOOLEAN, .doc = "No meaning in a source." }
-
-/* Rows for the option table of a connector that has formats. */
-#define FORMAT_OPTIONS                                                                                             \
-    {.key = "csv.field-delimiter", .fallback = ",", .doc = "One character, or an escape such as \\t or \\u0001."}, \
-        {.key = "csv.quote-character", .fallback = "\"", .doc = "Encloses a field. Twice, it stands for itself."}, \
-        FORMAT_FLAG("csv.disable-quote-character", "Quotes are plain text."),                                      \
-        {.key = "csv.escape-character", .doc = "Makes the next character plain text."},                            \
-        {.key = "csv.array-element-delimiter",                                                                     \
-         .fallback = ";",                                                                                          \
-         .doc = "Parts the elements of an ARRAY or the fields of a ROW."},                                         \
-        {.key = "csv.null-literal", .doc = "The text that stands for NULL."},                                      \
-        FORMAT_FLAG("csv.allow-comments", "Lines that start with # are left out."),                                \
-        FORMAT_FLAG("csv.ignore-parse-errors",                                                                     \
-                    "A bad or missing field is NULL, and a line with too many is left out."),                      \
-        FORMAT_WRITING_FLAG("csv.write-bigdecimal-in-scientific-notation"),                                        \
-        FORMAT_FLAG("json.fail-on-missing-field", "A missing field is an error, and not NULL."),                   \
-        FORMAT_FLAG("json.ignore-parse-errors",                                                                    \
-                    "A bad field is NULL, and a line that is no JSON object is left out."),                        \
-        {.key = "json.timestamp-format.standard",                                                                  \
-         .type = WEIR_OPTION_CHOICE,                                                                               \
-         .choices = "SQL|ISO-8601",                                                                                \
-         .fallback = "SQL",                                                                                        \
-         .doc = "Whether a space or a T parts date and time."},                                                    \
-        {.key = "json.map-null-key.*", .doc = "No meaning in a source."}, FORMAT_WRITING_FLAG("json.encode.*"), {  \
-        .key = "json.decode.json-parser.enabled", .type = WEIR_OPTION_BOOLEAN,                                     \
-        .doc = "No meaning in Weir, which has one parser."                                                         \
-    }
+bool format_blame(format_codec *c, const char *field);
+bool format_check_null(format_codec *c, weir_type type);
+/* For a value that could not be read: whether NULL may take its place. */
+bool format_forgive(format_codec *c, weir_type type);
 
 #endif

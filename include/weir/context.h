@@ -8,7 +8,7 @@
 #include "weir/temporal.h"
 
 /* One use of a table in a job. */
-typedef struct {
+typedef struct weir_table {
     const char *name;     /* as the script declares it */
     weir_sql_pos pos;     /* of that declaration; zero outside the client */
     weir_schema schema;   /* all declared columns */
@@ -27,6 +27,11 @@ typedef struct {
     uint64_t limit;            /* source: of the rows that pass all of filter, it needs this many. 0 for all. */
     bool repeatable;           /* source: the rows are written by key, so to emit one again does no harm */
     weir_key partition_key;    /* PARTITIONED BY, in schema */
+
+    /* These are set for `plan` alone. */
+    const struct weir_table *catalog;  /* the name and options of the catalog that stores the table, or NULL */
+    const char *database;              /* within that */
+    const weir_bytes *fixed_partition; /* sink: a value for each of partition_key, if the INSERT gives all; or NULL */
 } weir_table;
 
 /* Valid until the call returns or, given to an `open`, until the matching `close` does. */
@@ -72,6 +77,8 @@ bool weir_keep_checking(const weir_context *context, weir_status status, weir_st
  * NULL if the row could not be decoded. */
 weir_status weir_refuse_row(const weir_context *context, const char *key, weir_row_kind kind, const weir_batch *rows,
                             uint32_t row, weir_error *err);
+/* For a record that is left out, or gets NULLs, because the user has asked to ignore errors. `weir status` shows it. */
+void weir_count_ignored_error(const weir_context *context);
 /* For the global hooks of a sink that fences: fails if another JobManager has taken over. Call it once the target shows
  * the hook's session, and before that changes anything. A later attempt is then sure to find the session. */
 weir_status weir_confirm_leadership(const weir_context *context, weir_error *err);

@@ -28,6 +28,9 @@ typedef struct {
      * sessions that there are, if writers connect in `open` alone. */
     bool fences;
     bool needs_no_before; /* takes a changelog, but may be spared the old rows of updates */
+    /* These two are from version 2. */
+    bool needs_watermark;    /* so each source that never ends must have a WATERMARK */
+    const char *for_updates; /* APPEND: a sentence that tells the user what to do with an updating query, or NULL */
 } weir_sink_traits;
 
 /* What one writer's prepare_commit returned. */
@@ -40,12 +43,28 @@ typedef struct {
 /* How far the sources had got when the latest barrier left them. */
 typedef enum { WEIR_INPUT_BEHIND, WEIR_INPUT_CAUGHT_UP, WEIR_INPUT_ENDED } weir_input_state;
 
+/* How far event time has got. A TIMESTAMP counts as if it were in UTC. */
+typedef struct {
+    int64_t ms; /* since 1970; INT64_MIN before the first row */
+    bool idle;  /* no rows are expected, so it holds back no other */
+} weir_watermark;
+
+#define WEIR_NO_WATERMARK ((weir_watermark){INT64_MIN, true})
+
+/* That of two streams together. */
+static inline weir_watermark weir_watermark_merge(weir_watermark a, weir_watermark b) {
+    if (a.idle != b.idle) return a.idle ? b : a;
+    return (a.ms < b.ms) != a.idle ? a : b;
+}
+
 /* What a writer may ask of the engine, on its own thread. */
 typedef struct weir_writer_host weir_writer_host;
 struct weir_writer_host {
     /* If the writer has already had the barrier of one that is under way, it gets no more rows until that one ends. */
     void (*demand_checkpoint)(weir_writer_host *host);
     weir_input_state (*input_state)(weir_writer_host *host);
+    /* From version 2: at the latest barrier, for a sink that needs_watermark. */
+    weir_watermark (*watermark)(weir_writer_host *host);
 };
 
 /* All calls come on the subtask's thread. */
@@ -94,6 +113,7 @@ typedef struct {
      * An overwrite that was aborted is resumed from initialize_global, under the same job id. */
     weir_status (*abort_global)(const weir_context *context, weir_error *err);
     const weir_writer *writer;
+    const weir_field *metadata; /* from version 2: as a source's, the keys that can be written */
 } weir_sink;
 
 #endif

@@ -12,6 +12,8 @@ typedef struct {
     bool bounded;  /* the rows end */
     bool updating; /* emits kinds other than INSERT */
     bool projects; /* emits table->rows, which may be fewer columns than were declared */
+    /* From version 2: an update has no old row, and a DELETE only its key. The engine keeps the rows, and fills in. */
+    bool upserts;
 } weir_source_traits;
 
 /* What an enumerator may ask of the engine, from within any of its calls. The bytes are copied. */
@@ -66,6 +68,10 @@ struct weir_reader_host {
     void (*save_split)(weir_reader_host *host, weir_bytes split);
     /* How far the reader is behind its system's present. Say so about every second: a longer silence counts as lag. */
     void (*set_lag)(weir_reader_host *host, int64_t lag_ms);
+    /* From version 2, for a reader of several splits at once, which it numbers from 0. Says that the rows from now on
+     * are that one's, or that it has ended. The reader's watermark is then that of the split that is furthest behind.
+     */
+    void (*set_lane)(weir_reader_host *host, uint32_t lane, bool ended);
 };
 
 typedef struct {

@@ -10,12 +10,15 @@ BUILD_PACKAGES=(
     gcc libc6-dev cmake make ninja-build pkgconf tzdata
     libzmq3-dev libmsgpack-dev libuv1-dev libpq-dev libmariadb-dev
     libxxhash-dev libutf8proc-dev libjansson-dev libyaml-dev libdeflate-dev libssl-dev libzstd-dev libpcre2-dev
-    libedit-dev
+    libedit-dev librdkafka-dev libcurl4-openssl-dev libexpat1-dev libsnappy-dev liblz4-dev
 )
 # MariaDB's -core packages hold the programs without a system service.
 HARNESS_PACKAGES=(mariadb-server-core mariadb-client-core python3 python3-pymysql python3-psycopg2)
 compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || HARNESS_PACKAGES+=(postgresql)
-TEST_PACKAGES=(binutils iproute2 libcmocka-dev openssl python3-pexpect python3-pyte python3-pytest python3-pytest-xdist)
+TEST_PACKAGES=(
+    binutils iproute2 libcmocka-dev openssl
+    python3-confluent-kafka python3-pexpect python3-pip python3-pyte python3-pytest python3-pytest-xdist
+)
 LINT_PACKAGES=(clang-format clang-tidy git mypy python3-typeshed python3-venv shellcheck)
 
 step() {
@@ -63,6 +66,29 @@ install_flink() {
     step "Installing Flink 1.20.1"
     micromamba create --quiet --yes --no-deps --prefix "$PWD/$prefix" --channel conda-forge \
         apache-flink-libraries=1.20.1 >&2
+}
+
+# install_java PROFILE...: those of servers.xml, each into a folder of its name.
+install_java() {
+    local profile
+    command -v javac >/dev/null || install_missing default-jdk-headless
+    command -v mvn >/dev/null || install_missing maven
+    for profile in "$@"; do
+        [[ ! -d build-servers/$profile ]] || continue
+        step "Installing $profile"
+        mvn --quiet --batch-mode --file scripts/lib/servers.xml --activate-profiles "$profile" \
+            org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
+            -DincludeScope=runtime -DoutputDirectory="$PWD/build-servers/$profile.part" >&2
+        mv "build-servers/$profile.part" "build-servers/$profile"
+    done
+}
+
+# Leaves it where pyproject.toml tells pytest to look.
+install_pyarrow() {
+    local prefix=build-servers/pyarrow-18.1.0
+    [[ ! -d $prefix/pyarrow ]] || return 0
+    step "Installing pyarrow"
+    "$PYTHON" -m pip install --quiet --root-user-action=ignore --target "$prefix" pyarrow==18.1.0 >&2
 }
 
 # build DIRECTORY [CMAKE OPTION...]

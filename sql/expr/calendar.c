@@ -1,5 +1,5 @@
 /* Arithmetic on dates, times and intervals. */
-#include "sql/expr/civil.h"
+#include "common/civil.h"
 #include "sql/expr/kernels.h"
 
 #define DAY_MS ((int64_t)WEIR_SECONDS_PER_DAY * 1000)

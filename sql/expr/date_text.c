@@ -1,10 +1,10 @@
 /* Dates and times to and from text and counts of seconds. Text that does not fit its pattern gives NULL. */
 #include <math.h>
 
+#include "common/civil.h"
+#include "common/date_pattern.h"
 #include "common/scalar_text.h"
 #include "common/scan.h"
-#include "sql/expr/civil.h"
-#include "sql/expr/date_pattern.h"
 #include "sql/expr/kernels.h"
 #include "weir/decimal.h"
 

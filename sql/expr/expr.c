@@ -54,6 +54,13 @@ void expr_append_literal(weir_column *column, const expr *literal) {
     weir_column_append_value(column, literal->value);
 }
 
+const expr *expr_substitute(arena *memory, const expr *e, const expr *const *columns) {
+    if (e->kind != EXPR_CALL) return e->kind == EXPR_COLUMN ? columns[e->column] : e;
+    const expr **args = arena_alloc(memory, e->arg_count, sizeof *args);
+    for (uint32_t i = 0; i < e->arg_count; i++) args[i] = expr_substitute(memory, e->args[i], columns);
+    return expr_call(memory, e->function, e->type, args, e->arg_count);
+}
+
 void expr_mark_columns(const expr *e, bool *used) {
     if (e->kind == EXPR_COLUMN) used[e->column] = true;
     for (uint32_t i = 0; i < e->arg_count; i++) expr_mark_columns(e->args[i], used);

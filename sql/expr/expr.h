@@ -36,6 +36,8 @@ const expr *expr_literal_from(arena *memory, weir_type type, const weir_column *
 const expr *expr_call(arena *memory, const struct function *f, weir_type type, const expr *const *args, uint32_t count);
 
 void expr_append_literal(weir_column *column, const expr *literal);
+/* The same, with each column c replaced by columns[c]. */
+const expr *expr_substitute(arena *memory, const expr *e, const expr *const *columns);
 /* Sets used[c] for each column c that the expression reads. */
 void expr_mark_columns(const expr *e, bool *used);
 

@@ -2,20 +2,21 @@
 #include "common/options.h"
 #include "common/scan.h"
 #include "connectors/formats/format.h"
+#include "connectors/formats/options.h"
 #include "fuzz.h"
 #include "sql/parser.h"
 #include "weir/text.h"
 
 static const weir_option options[] = {FORMAT_OPTIONS, {0}};
 
-static void decode_all(const format *f, format_decoder *d, weir_bytes text) {
+static void decode_all(format_codec *d, weir_bytes text) {
     weir_batch batch;
     weir_batch_init(&batch, d->fields);
     for (size_t size; text.size; scan_skip(&text, size)) {
-        size = f->measure(d, text);
+        size = format_measure(d, text);
         if (!size) size = text.size;
         weir_bytes record = {text.data, size - (text.data[size - 1] == '\n')};
-        bool is_row = weir_utf8_is_valid(record) && f->decode(d, record, batch.columns, 0) == FORMAT_ROW;
+        bool is_row = format_decode(d, record, &batch) && weir_batch_rows(&batch);
         for (uint32_t i = 0; is_row && i < d->fields.count; i++) {
             assert(batch.columns[i].length == 1);
             weir_bytes value = weir_column_value(&batch.columns[i], 0);
@@ -40,13 +41,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                        "r ROW<b BOOLEAN, d DATE>, p MAP<STRING, ARRAY<TIME>>>";
     weir_status status = parse_type_text((ast_text){.text = type}, &memory, &row, &err);
     assert(status == WEIR_OK);
-    format_decoder d = {.options = &(weir_options){.table = options, .properties = given, .count = WEIR_COUNT(given)},
-                        .fields = {row.children, row.child_count - (f == &csv_format)},
-                        .columns = arena_indexes(&memory, row.child_count)};
-    status = f->open(&d, &err);
+    weir_table table = {.options = {.table = options, .properties = given, .count = WEIR_COUNT(given)}};
+    format_codec d = {.format = f,
+                      .context = &(weir_context){.table = &table},
+                      .prefix = f == &csv_format ? "csv." : "json.",
+                      .fields = {row.children, row.child_count - (f == &csv_format)},
+                      .columns = arena_indexes(&memory, row.child_count)};
+    status = format_open(&d, &err);
     assert(status == WEIR_OK);
-    decode_all(f, &d, (weir_bytes){data + 1, size - 1});
-    format_close(f, &d);
+    decode_all(&d, (weir_bytes){data + 1, size - 1});
+    format_close(&d);
     arena_release(&memory);
     return 0;
 }

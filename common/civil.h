@@ -1,6 +1,6 @@
 /* Steps of the calendar that functions and date patterns share. */
-#ifndef SQL_EXPR_CIVIL_H
-#define SQL_EXPR_CIVIL_H
+#ifndef COMMON_CIVIL_H
+#define COMMON_CIVIL_H
 
 #include "weir/temporal.h"
 

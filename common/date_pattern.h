@@ -1,6 +1,6 @@
 /* Java's patterns for dates, such as yyyy-MM-dd HH:mm:ss, in English. Flink uses both of Java's dialects. */
-#ifndef SQL_EXPR_DATE_PATTERN_H
-#define SQL_EXPR_DATE_PATTERN_H
+#ifndef COMMON_DATE_PATTERN_H
+#define COMMON_DATE_PATTERN_H
 
 #include "weir/temporal.h"
 

@@ -1,12 +1,12 @@
-#include "sql/expr/date_pattern.h"
+#include "common/date_pattern.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
+#include "common/civil.h"
 #include "common/digits.h"
 #include "common/scan.h"
-#include "sql/expr/civil.h"
 #include "weir/decimal.h"
 
 static const char *const month_names[] = {"January", "February",  "March",   "April",    "May",      "June", "July",

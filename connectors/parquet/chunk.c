@@ -1,0 +1,176 @@
+/* One column of one row group, as pages: a dictionary where that pays, and then levels and values. */
+#include <libdeflate.h>
+#include <xxhash.h>
+
+#include "connectors/parquet/writing.h"
+
+#define MAX_PAGE_ENTRIES 20000
+/* A column that has no value twice among so many gets no dictionary. */
+#define TRIAL_VALUES 8192
+
+typedef struct {
+    parquet_writer *w;
+    const written_leaf *l;
+    const weir_column *values;
+    uint32_t count;          /* of those that are not NULL */
+    uint32_t distinct_count; /* 0 without a dictionary */
+    size_t unpacked_bytes;
+    weir_buffer *out;
+} chunk;
+
+static uint32_t *fresh_numbers(weir_buffer *buffer, size_t count) {
+    buffer->size = 0;
+    return (uint32_t *)weir_buffer_reserve(buffer, count * sizeof(uint32_t));
+}
+
+/* Where a value starts in the PLAIN encoding of all. */
+static inline size_t start_of(const chunk *c, uint32_t value) {
+    return c->l->width ? (size_t)value * c->l->width : ((uint32_t *)c->w->ends.data)[value];
+}
+
+static inline weir_bytes plain_values(const chunk *c, uint32_t first, uint32_t end) {
+    return (weir_bytes){c->w->plain.data + start_of(c, first), start_of(c, end) - start_of(c, first)};
+}
+
+static void store_values(chunk *c) {
+    parquet_writer *w = c->w;
+    w->plain.size = 0;
+    weir_buffer_reserve(&w->plain, 0);
+    parquet_store_all(w, c->l, c->values, &w->plain);
+    if (c->l->width) return;
+    uint32_t *ends = fresh_numbers(&w->ends, (size_t)c->count + 1), size;
+    for (uint32_t i = ends[0] = 0; i < c->count; i++) {
+        memcpy(&size, w->plain.data + ends[i], sizeof size);
+        ends[i + 1] = ends[i] + (uint32_t)sizeof size + size;
+    }
+}
+
+/* A slot holds the first value of its kind, counted from 1. */
+static bool build_dictionary(chunk *c) {
+    parquet_writer *w = c->w;
+    size_t most = WEIR_MIN(c->count, w->dictionary_bytes / WEIR_MAX(c->l->width, sizeof(uint32_t)) + 1),
+           slot_count = 16;
+    while (slot_count < 2 * most + 2) slot_count *= 2;
+    uint32_t *slots = memset(fresh_numbers(&w->slots, slot_count), 0, slot_count * sizeof *slots);
+    uint32_t *indexes = fresh_numbers(&w->indexes, c->count), distinct = 0;
+    w->distinct.size = 0;
+    for (uint32_t i = 0; i < c->count; i++) {
+        weir_bytes value = plain_values(c, i, i + 1);
+        size_t at = XXH3_64bits(value.data, value.size) & (slot_count - 1);
+        while (slots[at] && !weir_bytes_equal(value, plain_values(c, slots[at] - 1, slots[at])))
+            at = (at + 1) & (slot_count - 1);
+        indexes[i] = slots[at] ? indexes[slots[at] - 1] : distinct++;
+        if (slots[at]) continue;
+        if (w->distinct.size + value.size > w->dictionary_bytes || (i == TRIAL_VALUES && distinct > i)) return false;
+        slots[at] = i + 1;
+        weir_buffer_append(&w->distinct, value.data, value.size);
+    }
+    if (w->distinct.size + (size_t)c->count * (size_t)parquet_bit_width(distinct) / 8 >= w->plain.size) return false;
+    c->distinct_count = distinct;
+    return true;
+}
+
+static void write_page(chunk *c, int type, uint32_t entries, weir_bytes body) {
+    parquet_writer *w = c->w;
+    parquet_compress(&w->compression, w->codec, body, &w->packed);
+    size_t start = c->out->size;
+    thrift_writer header = {.out = c->out, .compact = true};
+    thrift_begin_struct(&header, 0);
+    thrift_put_number(&header, PAGE_TYPE, THRIFT_I32, type);
+    thrift_put_number(&header, PAGE_BYTES, THRIFT_I32, (int64_t)body.size);
+    thrift_put_number(&header, PAGE_PACKED_BYTES, THRIFT_I32, (int64_t)w->packed.size);
+    thrift_put_number(&header, PAGE_CRC, THRIFT_I32, (int32_t)libdeflate_crc32(0, w->packed.data, w->packed.size));
+    thrift_begin_struct(&header, type == PQ_DATA_PAGE ? PAGE_DATA : PAGE_DICTIONARY);
+    thrift_put_number(&header, DATA_VALUES, THRIFT_I32, entries);
+    thrift_put_number(&header, DATA_ENCODING, THRIFT_I32, c->distinct_count ? PQ_PLAIN_DICTIONARY : PQ_PLAIN);
+    if (type == PQ_DATA_PAGE) {
+        thrift_put_number(&header, DATA_DEFINITIONS, THRIFT_I32, PQ_RLE);
+        thrift_put_number(&header, DATA_REPETITIONS, THRIFT_I32, PQ_RLE);
+    }
+    thrift_end_struct(&header);
+    thrift_end_struct(&header);
+    c->unpacked_bytes += c->out->size - start + body.size;
+    weir_buffer_append(c->out, w->packed.data, w->packed.size);
+}
+
+static void add_levels(weir_buffer *page, uint32_t most, const uint32_t *levels, size_t count) {
+    size_t start = page->size;
+    uint32_t size = 0;
+    weir_buffer_append(page, &size, sizeof size);
+    parquet_write_runs(page, parquet_bit_width(most), levels, count);
+    size = (uint32_t)(page->size - start - sizeof size);
+    memcpy(page->data + start, &size, sizeof size);
+}
+
+static void add_values(const chunk *c, uint32_t first, uint32_t end, weir_buffer *page) {
+    weir_bytes plain = plain_values(c, first, end);
+    if (c->distinct_count) {
+        int bit_width = parquet_bit_width(WEIR_MAX(c->distinct_count - 1, 1));
+        weir_buffer_append_byte(page, (uint8_t)bit_width);
+        parquet_write_runs(page, bit_width, (uint32_t *)c->w->indexes.data + first, end - first);
+    } else if (c->l->stored == PQ_BOOLEAN) {
+        for (size_t i = 0; i < plain.size; i++) {
+            if (i % 8 == 0) weir_buffer_append_byte(page, 0);
+            page->data[page->size - 1] |= plain.data[i] << i % 8;
+        }
+    } else {
+        weir_buffer_append(page, plain.data, plain.size);
+    }
+}
+
+/* A page ends only where a row does. */
+static void write_data(chunk *c) {
+    parquet_writer *w = c->w;
+    const written_leaf *l = c->l;
+    const uint32_t *repetitions = l->max_repetition ? (uint32_t *)l->repetitions.data : NULL;
+    uint32_t *own_levels = l->depth == 1 ? fresh_numbers(&w->levels, MAX_PAGE_ENTRIES) : NULL;
+    for (uint32_t entry = 0, value = 0; entry < c->values->length;) {
+        uint32_t first_entry = entry, first_value = value;
+        size_t limit = c->distinct_count ? SIZE_MAX : start_of(c, value) + w->page_bytes;
+        do {
+            bool is_present = !weir_column_is_null(c->values, entry);
+            if (own_levels) own_levels[entry - first_entry] = is_present;
+            value += is_present;
+        } while (++entry < c->values->length &&
+                 ((entry - first_entry < MAX_PAGE_ENTRIES && start_of(c, value) < limit) ||
+                  (repetitions && repetitions[entry])));
+        uint32_t count = entry - first_entry;
+        w->page.size = 0;
+        if (repetitions) add_levels(&w->page, l->max_repetition, repetitions + first_entry, count);
+        add_levels(&w->page, l->max_definition, own_levels ? own_levels : (uint32_t *)l->definitions.data + first_entry,
+                   count);
+        add_values(c, first_value, value, &w->page);
+        write_page(c, PQ_DATA_PAGE, count, weir_buffer_view(&w->page));
+    }
+}
+
+size_t parquet_write_chunk(parquet_writer *w, const written_leaf *l, const weir_column *values, uint64_t file_offset,
+                           thrift_writer *footer, weir_buffer *out) {
+    chunk c = {.w = w, .l = l, .values = values, .count = values->length - values->null_count, .out = out};
+    size_t start = out->size;
+    store_values(&c);
+    if (l->stored != PQ_BOOLEAN && build_dictionary(&c))
+        write_page(&c, PQ_DICTIONARY_PAGE, c.distinct_count, weir_buffer_view(&w->distinct));
+    size_t dictionary_bytes = out->size - start;
+    write_data(&c);
+
+    thrift_begin_struct(footer, 0);
+    thrift_put_number(footer, CHUNK_OFFSET, THRIFT_I64, 0);
+    thrift_begin_struct(footer, CHUNK_META);
+    thrift_put_number(footer, META_TYPE, THRIFT_I32, l->stored);
+    thrift_begin_list(footer, META_ENCODINGS, THRIFT_I32, 2);
+    thrift_put_number(footer, 0, THRIFT_I32, c.distinct_count ? PQ_PLAIN_DICTIONARY : PQ_PLAIN);
+    thrift_put_number(footer, 0, THRIFT_I32, PQ_RLE);
+    thrift_begin_list(footer, META_PATH, THRIFT_STRING, l->depth);
+    for (uint32_t i = 0; i < l->depth; i++) thrift_put_text(footer, 0, l->path[i]);
+    thrift_put_number(footer, META_CODEC, THRIFT_I32, w->codec);
+    thrift_put_number(footer, META_VALUES, THRIFT_I64, values->length);
+    thrift_put_number(footer, META_BYTES, THRIFT_I64, (int64_t)c.unpacked_bytes);
+    thrift_put_number(footer, META_PACKED_BYTES, THRIFT_I64, (int64_t)(out->size - start));
+    thrift_put_number(footer, META_DATA_OFFSET, THRIFT_I64, (int64_t)(file_offset + dictionary_bytes));
+    if (dictionary_bytes) thrift_put_number(footer, META_DICTIONARY_OFFSET, THRIFT_I64, (int64_t)file_offset);
+    parquet_put_statistics(w, l, values, footer);
+    thrift_end_struct(footer);
+    thrift_end_struct(footer);
+    return c.unpacked_bytes;
+}
