@@ -135,9 +135,9 @@ static weir_status read_data(reading *r, leaf *l, const thrift_value *header, we
     size_t size = (size_t)header[PAGE_BYTES].number, packed = body.size;
     if (is_first_kind) WEIR_TRY(unpack_body(r, l, size, &body, err));
     if (count > l->values_left ||
-        !take_levels(&body, is_first_kind ? -1 : (uint32_t)data[DATA_2_REPETITIONS].number,
+        !take_levels(&body, is_first_kind ? -1 : (int64_t)(uint32_t)data[DATA_2_REPETITIONS].number,
                      data[DATA_REPETITIONS].number, l->max_repetition, &l->repetitions, count) ||
-        !take_levels(&body, is_first_kind ? -1 : (uint32_t)data[DATA_2_DEFINITIONS].number,
+        !take_levels(&body, is_first_kind ? -1 : (int64_t)(uint32_t)data[DATA_2_DEFINITIONS].number,
                      data[DATA_DEFINITIONS].number, l->max_definition, &l->definitions, count) ||
         (!is_first_kind && packed - body.size > size))
         return parquet_damaged(err, "the levels of a page cannot be decoded");
