@@ -28,6 +28,12 @@
           <groupId>org.apache.hadoop</groupId><artifactId>hadoop-client-runtime</artifactId><version>3.3.6</version>
         </dependency>
         <dependency>
+          <groupId>ch.qos.reload4j</groupId><artifactId>reload4j</artifactId><version>1.2.22</version>
+        </dependency>
+        <dependency>
+          <groupId>javax.xml.bind</groupId><artifactId>jaxb-api</artifactId><version>2.3.1</version>
+        </dependency>
+        <dependency>
           <groupId>org.mockito</groupId><artifactId>mockito-core</artifactId><version>2.28.2</version>
         </dependency>
         <dependency>

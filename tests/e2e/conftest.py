@@ -9,6 +9,7 @@ import functools
 import pytest
 
 from harness import Cluster, MariaDB, MySQL, PostgreSQL, RunningServer, Weir
+from harness.hdfs import Hdfs
 from harness.mariadb import mysql_version
 
 # Syncing guards against a crash of the machine, which no test causes.
@@ -42,6 +43,13 @@ def mysql(pytestconfig, shared_mysql):
 @pytest.fixture(scope="session")
 def opengauss(pytestconfig):
     return RunningServer(pytestconfig.getoption("opengauss"))
+
+
+@pytest.fixture(scope="session")
+def hdfs():
+    """For tests that are marked slow."""
+    with Hdfs() as server:
+        yield server
 
 
 def pytest_generate_tests(metafunc):
