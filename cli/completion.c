@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "sql/names.h"
+#include "common/names.h"
 #include "sql/parser.h"
 
 static const char keywords[] =

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "sql/names.h"
+#include "common/names.h"
 
 #define NAME "catalog-changes"
 #define HEAD "weir catalog changes 1\n"

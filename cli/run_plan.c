@@ -1,7 +1,7 @@
 #include "cli/run_plan.h"
 
 #include "cli/savepoint_files.h"
-#include "sql/names.h"
+#include "common/names.h"
 
 /* A job is known by the tables it writes, so that it finds its state when statements are added around it. */
 static char *make_label(const session_jobs *planned, const script_job *earlier, uint32_t index) {

@@ -14,7 +14,8 @@ static bool has_place_for(const graph *g, const state_handle *handle) {
 /* One that would keep the rows which came between two checkpoints twice, or NULL. */
 static const graph_node *find_unrepeatable_sink(const graph *g) {
     for (const graph_node *node = g->nodes; node < g->nodes + g->node_count; node++)
-        if (node->kind == GRAPH_SINK && (node->sink_traits.mode == WEIR_SINK_APPEND || node->table.overwrite))
+        if (node->kind == GRAPH_SINK &&
+            (node->sink_traits.mode == WEIR_SINK_APPEND || node->table.overwrite || node->connector->sink->commit))
             return node;
     return NULL;
 }

@@ -4,8 +4,8 @@
 #ifndef SQL_CATALOG_H
 #define SQL_CATALOG_H
 
+#include "common/names.h"
 #include "sql/catalog_store.h"
-#include "sql/names.h"
 
 #define CATALOG_NAME "default_catalog"
 #define DATABASE_NAME "default_database"

@@ -4,9 +4,9 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "common/names.h"
 #include "sql/bounds.h"
 #include "sql/definition.h"
-#include "sql/names.h"
 #include "sql/parser.h"
 #include "sql/reject.h"
 

@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
+#include "common/names.h"
 #include "sql/bounds.h"
-#include "sql/names.h"
 #include "sql/reject.h"
 
 #define COLUMNS_IN_HINT 12

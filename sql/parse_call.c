@@ -3,8 +3,8 @@
 
 #include <strings.h>
 
+#include "common/names.h"
 #include "sql/expr/function.h"
-#include "sql/names.h"
 #include "sql/reject.h"
 
 static void parse_plain(parser *p, ast_expr *call) {

@@ -3,9 +3,9 @@
 
 #include <strings.h>
 
+#include "common/names.h"
 #include "sql/bounds.h"
 #include "sql/expr/coercion.h"
-#include "sql/names.h"
 
 /* Longer spellings come before those that they start with. */
 static const struct {

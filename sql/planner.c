@@ -4,10 +4,10 @@
 
 #include "common/batch_codec.h"
 #include "common/dead_letters.h"
+#include "common/names.h"
 #include "common/options.h"
 #include "common/schema.h"
 #include "sql/expr/coercion.h"
-#include "sql/names.h"
 #include "sql/pushdown.h"
 
 #define DROPPED UINT32_MAX

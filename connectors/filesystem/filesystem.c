@@ -1,29 +1,31 @@
 /* The filesystem connector: its options, and what it makes of a table's declaration. */
-#include "connectors/filesystem/filesystem.h"
+#include <strings.h>
 
 #include "common/file.h"
 #include "connectors/builtin.h"
-#include "connectors/formats/options.h"
+#include "connectors/files/hadoop_conf.h"
+#include "connectors/filesystem/table.h"
+#include "connectors/parquet/parquet.h"
 
-#define PLAN_FORMAT 1
+#define MONITOR "source.monitor-interval"
 
 static const weir_option options[] = {
     {.key = "path",
      .required = true,
-     .doc = "A file or folder, which every host of the cluster must have at the same place."},
-    {.key = "format", .required = true, .doc = "csv or json."},
+     .doc = "A folder, or a file to read: on HDFS, or at the same place on every host of the cluster."},
+    {.key = "format", .required = true, .doc = "parquet, csv, json, raw, debezium-json, canal-json or maxwell-json."},
     {.key = "partition.default-name",
      .fallback = "__DEFAULT_PARTITION__",
      .doc = "Stands for NULL in the name of a partition's folder."},
     {.key = "source.path.regex-pattern", .doc = "Only files whose whole path matches are read."},
-    {.key = "source.monitor-interval", .type = WEIR_OPTION_DURATION, .doc = "Refused: a folder is read once."},
+    {.key = MONITOR,
+     .type = WEIR_OPTION_DURATION,
+     .doc = "How often to look for new files. Without it, the table ends."},
     {.key = "source.report-statistics", .doc = "No meaning in Weir, whose planner uses none."},
     WEIR_SCAN_PARALLELISM,
+    FILE_SINK_OPTIONS,
+    PARQUET_OPTIONS,
     FORMAT_OPTIONS,
-    {.key = "sink.*", .doc = "No meaning in a source."},
-    {.key = "auto-compaction", .doc = "No meaning in a source."},
-    {.key = "compaction.file-size", .doc = "No meaning in a source."},
-    {.key = "partition.time-extractor.*", .doc = "No meaning in a source."},
     {0},
 };
 
@@ -35,101 +37,71 @@ static const weir_field metadata[] = {
     {0},
 };
 
-const char *filesystem_root(const weir_table *table, arena *memory) {
-    unpacker in = {.input = table->plan};
-    in.failed |= unpack_uint(&in) != PLAN_FORMAT;
-    return unpack_text(&in, memory);
-}
-
-bool filesystem_is_partition(const weir_table *table, uint32_t column) {
-    for (uint32_t i = 0; i < table->partition_key.count; i++)
-        if (table->partition_key.columns[i] == column) return true;
-    return false;
-}
-
-weir_status filesystem_open_format(const weir_context *context, arena *memory, format_codec *d, weir_error *err) {
-    const weir_table *table = context->table;
-    weir_field *fields = arena_alloc(memory, table->schema.count, sizeof *fields);
-    uint32_t *columns = arena_alloc(memory, table->schema.count, sizeof *columns), count = 0;
-    for (uint32_t i = 0, projected = 0; i < table->schema.count; i++) {
-        bool is_wanted = projected < table->projection.count && table->projection.columns[projected] == i;
-        if (!table->schema.fields[i].metadata && !filesystem_is_partition(table, i)) {
-            fields[count] = table->schema.fields[i];
-            columns[count++] = is_wanted ? projected : FORMAT_UNWANTED;
-        }
-        projected += is_wanted;
-    }
-    *d = (format_codec){.context = context, .fields = {fields, count}, .columns = columns};
-    WEIR_TRY(format_find(&table->options, "format", "", &d->format, err));
-    d->prefix = arena_format(memory, "%s.", d->format->name);
-    WEIR_TRY(format_check_prefixes(&table->options, (const char *[]){d->prefix, NULL}, err));
-    return format_open(d, err);
-}
-
-static weir_status refuse(const weir_table *table, const char *key, const char *what, const char *hint,
-                          weir_error *err) {
-    weir_error_set(err, weir_option_pos(&table->options, key), "%s is not supported", what);
-    weir_hint(err, "%s", hint);
-    return WEIR_INVALID;
-}
-
-static weir_status check_declaration(const weir_context *context, arena *memory, weir_error *err) {
-    const weir_table *table = context->table;
-    if (weir_option_given(&table->options, "source.monitor-interval"))
-        return refuse(table, "source.monitor-interval", "watching for new files",
-                      "Remove the option, to read the files that are there.", err);
-    for (uint32_t i = 0; i < table->partition_key.count; i++)
-        if (weir_type_is_nested(table->schema.fields[table->partition_key.columns[i]].type))
-            return refuse(table, "path", "a partition by an ARRAY, MAP or ROW", "Partition by plain values.", err);
-    format_codec d;
-    weir_status status = filesystem_open_format(context, memory, &d, err);
-    format_close(&d);
-    return status;
+weir_status filesystem_describe(file_table *t, weir_error *err) {
+    const weir_options *given = &t->table->options;
+    if (strcasecmp(weir_option_text(given, "format"), "parquet") != 0)
+        WEIR_TRY(format_find(given, "format", "parquet, ", &t->format, err));
+    t->prefix = arena_format(&t->memory, "%s.", t->format ? t->format->name : "parquet");
+    t->default_name = weir_option_text(given, "partition.default-name");
+    t->monitor_ms = weir_option_given(given, MONITOR) ? WEIR_MAX(1, weir_option_int(given, MONITOR)) : 0;
+    return format_check_prefixes(given, (const char *[]){t->prefix, NULL}, err);
 }
 
 static weir_status plan_path(const weir_context *context, weir_error *err) {
-    const char *path = file_local_path(weir_option_text(&context->table->options, "path"));
-    if (!path || !*path)
-        return refuse(context->table, "path", "a path that is not local", "Write /folder or file:///folder.", err);
-    char *absolute = file_absolute_path(path);
-    for (size_t size = strlen(absolute); size > 1 && absolute[size - 1] == '/';) absolute[--size] = 0;
-    weir_buffer plan = {0};
-    pack_uint(&plan, PLAN_FORMAT);
-    pack_text(&plan, absolute);
-    weir_set_plan(context, weir_buffer_view(&plan));
-    weir_buffer_free(&plan);
-    free(absolute);
-    return WEIR_OK;
+    const weir_options *given = &context->table->options;
+    const char *path = weir_option_text(given, "path"),
+               *local = strncmp(path, "hdfs:", strlen("hdfs:")) ? file_local_path(path) : NULL;
+    if (local && !*local) {
+        weir_error_set(err, weir_option_pos(given, "path"), "the path is empty");
+        weir_hint(err, "Write /folder, file:///folder or hdfs://cluster/folder.");
+        return WEIR_INVALID;
+    }
+    char *location = local ? file_absolute_path(local) : weir_strdup(path);
+    for (size_t size = strlen(location); size > 1 && location[size - 1] == '/';) location[--size] = 0;
+    weir_options conf = {0};
+    file_system fs = {.context = context, .conf = &conf};
+    weir_status status = local ? WEIR_OK : hadoop_conf_load(NULL, NULL, &conf, err);
+    if (status == WEIR_OK) status = fs_check(&fs, location, err);
+    if (status != WEIR_OK) err->pos = weir_option_pos(given, "path");
+    if (status == WEIR_OK) status = file_table_plan(context, false, &conf, weir_bytes_of(location), err);
+    fs_close(&fs);
+    options_free(&conf);
+    free(location);
+    return status;
 }
 
-static weir_status plan(const weir_context *context, weir_source_traits *traits, weir_error *err) {
-    *traits = (weir_source_traits){.bounded = true, .projects = true};
-    arena memory = {0};
-    weir_status status = check_declaration(context, &memory, err);
-    arena_release(&memory);
+static weir_status plan_table(const weir_context *context, bool writes, bool *updating, weir_error *err) {
+    file_table t = {.context = context, .table = context->table};
+    format_codec codec = {0};
+    weir_status status = filesystem_describe(&t, err);
+    if (status == WEIR_OK) status = file_table_open_codec(&t, writes, &codec, err);
+    *updating = t.format && t.format->updating;
+    format_close(&codec);
+    arena_release(&t.memory);
     return status == WEIR_OK ? plan_path(context, err) : status;
 }
 
-static weir_status check(const weir_context *context, weir_error *err) {
-    arena memory = {0};
-    const char **paths;
-    uint32_t count;
-    weir_status status = filesystem_list(context->table, &memory, &paths, &count, err);
-    arena_release(&memory);
-    return status;
+static weir_status plan_source(const weir_context *context, weir_source_traits *traits, weir_error *err) {
+    *traits = (weir_source_traits){.bounded = !weir_option_given(&context->table->options, MONITOR), .projects = true};
+    return plan_table(context, false, &traits->updating, err);
+}
+
+static weir_status plan_sink(const weir_context *context, weir_sink_traits *traits, weir_error *err) {
+    WEIR_TRY(file_table_plan_sink(context, false, traits, err));
+    /* Changes mean something only in their order. */
+    WEIR_TRY(plan_table(context, true, &traits->single_writer, err));
+    if (traits->single_writer) traits->mode = WEIR_SINK_CHANGELOG;
+    return WEIR_OK;
 }
 
 const weir_connector filesystem_connector = {
     .abi_version = WEIR_ABI_VERSION,
     .name = "filesystem",
-    .doc = "Reads a file, or the files in a folder, as CSV or JSON Lines.",
+    .doc = "Reads and writes the files in a folder, on a local disk or on HDFS.",
     .options = options,
-    .source = &(const weir_source){.plan = plan,
-                                   .check = check,
-                                   .enumerator = &filesystem_enumerator,
-                                   .reader = &filesystem_reader,
-                                   .metadata = metadata},
-    .guarantees = "Each row of the files that are there when the job starts is read once, also across a crash, as long "
-                  "as the part that has been read stays as it is.",
+    .source = &(const weir_source){.plan = plan_source, .metadata = metadata, FILES_SOURCE_CALLS},
+    .sink = &(const weir_sink){.plan = plan_sink, FILES_SINK_CALLS},
+    .guarantees = "Each row of a file is read once, also across a crash, as long as the file stays as it is. Each row "
+                  "is written once, and appears when its checkpoint is complete.",
     .nested = true,
 };

@@ -1,4 +1,4 @@
-#include "sql/names.h"
+#include "common/names.h"
 
 #include <xxhash.h>
 

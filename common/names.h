@@ -1,6 +1,6 @@
 /* A hash table from names to pointers, in an arena. Names are case-sensitive and borrowed. {0} is empty. */
-#ifndef SQL_NAMES_H
-#define SQL_NAMES_H
+#ifndef COMMON_NAMES_H
+#define COMMON_NAMES_H
 
 #include "common/arena.h"
 
