@@ -40,7 +40,7 @@ weir_status file_table_open(const weir_context *context, file_table *t, weir_err
     t->fixed_partition = unpack_text(&in, &t->memory);
     if (!*t->fixed_partition) t->fixed_partition = NULL;
     unpack_options(&in, &t->conf);
-#ifdef WEIR_HIVE
+#if defined(WEIR_HIVE) && __has_include("connectors/hive/registry.c")
     if (is_hive) t->registry = &hive_registry;
 #endif
     if (!unpack_done(&in) || is_hive != (t->registry != NULL))

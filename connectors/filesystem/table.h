@@ -50,7 +50,7 @@ struct file_table {
     void *state;              /* the registry's */
 };
 
-extern const file_registry hive_registry;
+extern const file_registry hive_registry; /* in connectors/hive/registry.c */
 
 #define FILE_HIVE_DEFAULT_NAME "__HIVE_DEFAULT_PARTITION__"
 
