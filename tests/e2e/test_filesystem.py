@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from generated import PRINT, printed
+from folders import folder_table, put
+from generated import OFTEN, PRINT, printed
 from harness import create_table, wait_until
 
 LINES = {"csv": ["1,水", '2,"a,""b"""'], "json": ['{"n": 1, "s": "水"}', '{"s": "a,\\"b\\"", "n": 2}']}
@@ -78,3 +79,60 @@ def test_a_stopped_job_reads_each_line_once(weir):
     assert first.stop() == 0
     runs = [first, weir.run(script, "--state-dir", "state", "-p", "2")] if "resumes it" in first.stderr else [first]
     assert printed(runs) == list(range(0, 3 * each, 97))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_large_file_is_shared_by_readers(weir, end):
+    ends = [end, "\n"] if end == "\r" else [end]
+    text = "".join(f"{n},{'x' * (n % 2000)}{ends[n % 50 == 0 and len(ends) > 1]}" for n in range(20_000))
+    script = files(weir, {"a": "\ufeff" + text}, options={"csv.disable-quote-character": "true"}) + PRINT
+    job = weir.run(script + "INSERT INTO screen SELECT n FROM t WHERE CHAR_LENGTH(s) = MOD(n, 2000)", "-p", "4")
+    assert printed([job]) == list(range(20_000))
+    assert len({line.split(">")[0] for line in job.stdout.splitlines()}) > 1
+
+
+def test_a_split_may_end_at_any_byte_of_a_line(weir):
+    split = 4 << 20
+    filler = ('{"s": "' + "x" * 1014 + '"}\n') * (split // 1024 - 1)
+    contents = {str(k): filler + "\n" * (1020 - k) + '{"n": 1}\r\n{"n": 2}\n' + filler * 2 for k in range(4, 9)}
+    job = weir.run(files(weir, contents, "json") + "SELECT n FROM t WHERE n > 0", "-p", "2")
+    assert sorted(job.rows()) == [["1"]] * 5 + [["2"]] * 5
+
+
+def test_a_later_split_knows_its_line_numbers(weir):
+    table = files(weir, {"a": ('{"s": "' + "x" * 1000 + '"}\r\n') * 12_000 + "{\n"}, "json")
+    assert "in/a:12001 " in weir.run(table + "SELECT n FROM t WHERE n > 0", "-p", "3", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("condition", "expected"),
+    [
+        ("k = 2", ["2"]),
+        ("k IN (1, 10) AND d >= DATE '2024-03-02'", ["10"]),
+        ("k > 2 OR k IS NULL", ["0", "10"]),
+        ("k <> 7 AND s < 'b' AND n > 0", ["1"]),
+    ],
+)
+def test_partitions_that_cannot_match_are_not_opened(weir, condition, expected):
+    for k, day, s, text in [
+        (1, 1, "a", "1"),
+        ("02", 2, "b", "2"),
+        (10, 3, "c", "10"),
+        ("__DEFAULT_PARTITION__", 4, "d", "0"),
+    ]:
+        put(weir.directory / f"t/k={k}/d=2024-03-0{day}/s={s}/f", text if text in expected else "no number")
+    table = folder_table("t", "n INT, k INT, d DATE, s STRING", "csv", by="k, d, s")
+    assert sorted(n for [n] in weir.run(table + f"SELECT n FROM t WHERE {condition}").rows()) == expected
+
+
+def test_new_files_are_read_once_across_a_stop(weir):
+    script = OFTEN + files(weir, {"b": "1"}, columns="n BIGINT", options={"source.monitor-interval": "20ms"}) + PRINT
+    runs = []
+    for numbers in [(2, 3), (4, 5)]:
+        put(weir.directory / f"in/a{numbers[0]}", str(numbers[0]))
+        runs.append(weir.start_script(script + "INSERT INTO screen SELECT * FROM t", "--state-dir", "state", "-p", "2"))
+        wait_until(lambda n=numbers[0]: n in printed(runs), "a file that was there", watch=runs[-1:])
+        put(weir.directory / f"in/deep/{numbers[1]}", str(numbers[1]))
+        wait_until(lambda n=numbers[1]: n in printed(runs), "a new file", watch=runs[-1:])
+        assert runs[-1].stop() == 0
+    assert printed(runs) == [1, 2, 3, 4, 5]

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from catalogs import use_catalog
+from folders import put, stored
 from generated import ENDLESS, OFTEN, PRINT, ids, numbers, printed
 from harness import Cluster, StandbyCluster, jdbc_options, wait_until, wait_until_equal
 from harness.weir import ROOT
@@ -69,6 +70,14 @@ def test_a_stored_script_goes_on_within_its_file_and_leaves_its_catalog_alone(we
     job = weir.call("run", fixture / "job.sql", "--state-dir", "state", env={"URL": jdbc_options(my, "")["url"]})
     assert printed([job]) == list(range(129_000, 4_000_001, 1000))
     assert my.query("SELECT table_name FROM metadata_table WHERE table_name = 'old'") == [("old",)]
+
+
+def test_stored_files_are_committed_and_not_read_again(weir):
+    shutil.copytree(ROOT / "tests/fixtures/files-state-1", weir.directory, dirs_exist_ok=True)
+    put(weir.directory / "s/c", "6,3")
+    job = weir.start("run", "job.sql", "--state-dir", "state", env={"DELAY": "1ms"})
+    wait_until(lambda: len(list(weir.directory.glob("t/*/_SUCCESS"))) == 4, "all partitions", watch=[job])
+    assert stored(weir.directory / "t") == [1, 2, 3, 4, 5, 6]
 
 
 def test_a_stored_savepoint_goes_on(weir):
