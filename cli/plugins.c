@@ -19,12 +19,18 @@ void plugins_register_builtin(void) {
     registry_add(&datagen_connector);
     registry_add(&filesystem_connector);
     registry_add(&gbase8c_connector);
+#ifdef WEIR_HIVE
+    registry_add(&hive_connector);
+#endif
     registry_add(&jdbc_connector);
     registry_add(&mysql_cdc_connector);
     registry_add(&print_connector);
     registry_add_catalog(&dinky_catalog);
     registry_add_catalog(&dlink_catalog);
     registry_add_catalog(&jdbc_catalog);
+#ifdef WEIR_HIVE
+    registry_add_catalog(&hive_catalog);
+#endif
 }
 
 static weir_status check_abi(uint32_t version, weir_error *err) {

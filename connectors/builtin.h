@@ -15,4 +15,9 @@ extern const weir_connector print_connector;
 
 extern const weir_catalog dinky_catalog, dlink_catalog, jdbc_catalog;
 
+#ifdef WEIR_HIVE
+extern const weir_connector hive_connector;
+extern const weir_catalog hive_catalog;
+#endif
+
 #endif

@@ -178,9 +178,21 @@ weir_status store_list(catalog_store *s, arena *memory, const char *database, we
     return WEIR_OK;
 }
 
+/* Hive itself reads what a metastore keeps of a database or of a Hive table, and it knows no ${NAME}. */
+static weir_status resolve_for_hive(const catalog_store *s, arena *memory, weir_entry *entry, weir_error *err) {
+    weir_options all = {.properties = (weir_property *)entry->properties, .count = entry->property_count};
+    const weir_property *connector = weir_option_given(&all, "connector");
+    if (strcmp(s->type->type, "hive") != 0 || (entry->name && !(connector && strcmp(connector->value, "hive") == 0)))
+        return WEIR_OK;
+    for (weir_property *p = all.properties; p < all.properties + all.count; p++)
+        if (p->value_pos.line) WEIR_TRY(variables_resolve(memory, p, p, err));
+    return WEIR_OK;
+}
+
 static weir_status checked_entry(catalog_store *s, arena *memory, const catalog_object *object, weir_entry *entry,
                                  weir_error *err) {
     WEIR_TRY(object_to_entry(memory, object, entry, err));
+    WEIR_TRY(resolve_for_hive(s, memory, entry, err));
     WEIR_TRY(store_connect(s, err));
     weir_status status = s->type->check(s->connection, entry, err);
     if (status != WEIR_OK && !err->pos.line) err->pos = object->pos;

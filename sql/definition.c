@@ -171,7 +171,12 @@ static weir_status inherit_options(arena *memory, ast_definition *d, ast_options
         for (uint32_t i = 0; i < base.count; i++)
             if (strcmp(base.items[i].key, own->key) == 0)
                 return reject_inherited(own->key_pos, "this option", "OVERWRITING OPTIONS", err);
-    if (way != AST_EXCLUDING) d->options = options_merged(memory, base, d->options);
+    /* Two Hive tables must not share a folder by accident: to drop one would empty the other. */
+    ast_options inherited = {0};
+    for (uint32_t i = 0; i < base.count; i++)
+        if (strcmp(base.items[i].key, "hive.location-uri") != 0)
+            *ARENA_PUSH(memory, inherited.items, inherited.count) = base.items[i];
+    if (way != AST_EXCLUDING) d->options = options_merged(memory, inherited, d->options);
     return WEIR_OK;
 }
 

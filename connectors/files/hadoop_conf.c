@@ -24,6 +24,7 @@ static const char *const needed_keys[] = {
     "*metastore.thrift.*.enabled",
     "*metastore.client.socket.timeout",
     "*metastore.client.*.mode",
+    "*metastore.catalog.default",
     "hive.exec.default.partition.name",
 };
 

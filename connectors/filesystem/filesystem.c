@@ -99,8 +99,9 @@ const weir_connector filesystem_connector = {
     .name = "filesystem",
     .doc = "Reads and writes the files in a folder, on a local disk or on HDFS.",
     .options = options,
-    .source = &(const weir_source){.plan = plan_source, .metadata = metadata, FILES_SOURCE_CALLS},
-    .sink = &(const weir_sink){.plan = plan_sink, FILES_SINK_CALLS},
+    .source = &(
+        const weir_source){.plan = plan_source, .check = files_check_source, .metadata = metadata, FILES_SOURCE_CALLS},
+    .sink = &(const weir_sink){.plan = plan_sink, .check = files_check_sink, FILES_SINK_CALLS},
     .guarantees = "Each row of a file is read once, also across a crash, as long as the file stays as it is. Each row "
                   "is written once, and appears when its checkpoint is complete.",
     .nested = true,

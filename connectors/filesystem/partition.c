@@ -21,9 +21,11 @@ static void escape(weir_buffer *out, weir_bytes text) {
             weir_buffer_append_byte(out, *at);
 }
 
-static void append_folder(weir_buffer *out, const char *key, weir_bytes value) {
+static void append_folder(const file_table *t, weir_buffer *out, const char *key, weir_bytes value) {
     weir_buffer_append_byte(out, '/');
-    escape(out, weir_bytes_of(key));
+    /* Hive's names are in small letters, however the script has declared them. */
+    for (const uint8_t *at = (const uint8_t *)key; *at; at++)
+        escape(out, (weir_bytes){t->registry ? &(uint8_t){(uint8_t)tolower(*at)} : at, 1});
     weir_buffer_append_byte(out, '=');
     escape(out, value);
 }
@@ -40,7 +42,7 @@ weir_status partition_format(const file_table *t, const weir_bytes *values, weir
             text = weir_buffer_view(&spelled);
         }
         size_t start = out->size;
-        append_folder(out, key->name, text.size ? text : weir_bytes_of(t->default_name));
+        append_folder(t, out, key->name, text.size ? text : weir_bytes_of(t->default_name));
         if (text.size && memchr(text.data, 0, text.size)) fault = "holds the character U+0000";
         if (out->size - start - 1 > NAME_MAX) fault = "is too long for the name of a folder";
         if (weir_bytes_equal(text, weir_bytes_of(t->default_name))) fault = "would read as NULL";
@@ -55,7 +57,7 @@ weir_status partition_format(const file_table *t, const weir_bytes *values, weir
 const char *partition_join(const file_table *t, arena *memory, const char *const *values) {
     weir_buffer path = {0};
     for (uint32_t i = 0; i < t->table->partition_key.count; i++)
-        append_folder(&path, partition_field(t->table, i)->name, weir_bytes_of(values[i]));
+        append_folder(t, &path, partition_field(t->table, i)->name, weir_bytes_of(values[i]));
     return arena_take(memory, &path);
 }
 

@@ -1,5 +1,6 @@
 #include "connectors/filesystem/table.h"
 
+#include "connectors/files/hadoop_conf.h"
 #include "connectors/filesystem/partition.h"
 
 #define PLAN_FORMAT 1
@@ -16,8 +17,8 @@ weir_status file_table_plan(const weir_context *context, bool is_hive, const wei
     }
     file_table t = {.table = table,
                     .registry = is_hive ? &(file_registry){0} : NULL,
-                    .default_name =
-                        is_hive ? FILE_HIVE_DEFAULT_NAME : weir_option_text(&table->options, "partition.default-name")};
+                    .default_name = is_hive ? hadoop_conf_get(conf, FILE_HIVE_DEFAULT_NAME_KEY, FILE_HIVE_DEFAULT_NAME)
+                                            : weir_option_text(&table->options, "partition.default-name")};
     weir_buffer plan = {0}, fixed = {0};
     weir_status status = table->fixed_partition ? partition_format(&t, table->fixed_partition, &fixed, err) : WEIR_OK;
     pack_uint(&plan, PLAN_FORMAT);
@@ -40,14 +41,14 @@ weir_status file_table_open(const weir_context *context, file_table *t, weir_err
     t->fixed_partition = unpack_text(&in, &t->memory);
     if (!*t->fixed_partition) t->fixed_partition = NULL;
     unpack_options(&in, &t->conf);
-#if defined(WEIR_HIVE) && __has_include("connectors/hive/registry.c")
+#ifdef WEIR_HIVE
     if (is_hive) t->registry = &hive_registry;
 #endif
     if (!unpack_done(&in) || is_hive != (t->registry != NULL))
         return weir_fail(err, WEIR_INVALID, "cannot read the plan of table \"%s\"", t->table->name);
     if (!is_hive) t->location = arena_copy(&t->memory, t->address.data, t->address.size);
     WEIR_TRY(is_hive ? t->registry->open(t, err) : filesystem_describe(t, err));
-    return t->location ? fs_check(&t->fs, t->location, err) : WEIR_OK;
+    return fs_check(&t->fs, t->location, err);
 }
 
 void file_table_close(file_table *t) {
@@ -61,7 +62,7 @@ weir_status file_table_use(const weir_context *context, weir_status (*call)(file
                            weir_error *err) {
     file_table t;
     weir_status status = file_table_open(context, &t, err);
-    if (status == WEIR_OK && t.location) status = call(&t, err);
+    if (status == WEIR_OK) status = call(&t, err);
     file_table_close(&t);
     return status;
 }

@@ -41,7 +41,7 @@ struct file_table {
     weir_bytes address;
     const char *fixed_partition; /* the path of the one that the INSERT names in full, or NULL */
 
-    const char *location;     /* with no slash at its end. NULL, in a check alone, if the table is yet to be created. */
+    const char *location;     /* with no slash at its end. */
     const format *format;     /* NULL for Parquet */
     const char *prefix;       /* of the format's options */
     const char *default_name; /* stands for NULL in a partition */
@@ -52,6 +52,7 @@ struct file_table {
 
 extern const file_registry hive_registry; /* in connectors/hive/registry.c */
 
+#define FILE_HIVE_DEFAULT_NAME_KEY "hive.exec.default.partition.name"
 #define FILE_HIVE_DEFAULT_NAME "__HIVE_DEFAULT_PARTITION__"
 
 /* For `plan`. address is the location, or for a Hive table whatever its registry needs. */
@@ -126,10 +127,10 @@ weir_status files_finalize(const weir_context *context, weir_error *err);
 weir_status files_abort(const weir_context *context, weir_error *err);
 extern const weir_writer files_writer;
 
-/* All members of a weir_source, and of a weir_sink, but `plan` and `metadata`. */
-#define FILES_SOURCE_CALLS .check = files_check_source, .enumerator = &files_enumerator, .reader = &files_reader
-#define FILES_SINK_CALLS                                                                               \
-    .check = files_check_sink, .initialize_global = files_initialize, .recover_global = files_recover, \
-    .commit = files_commit, .finalize_global = files_finalize, .abort_global = files_abort, .writer = &files_writer
+/* All members of a weir_source, and of a weir_sink, but `plan`, `check` and `metadata`. */
+#define FILES_SOURCE_CALLS .enumerator = &files_enumerator, .reader = &files_reader
+#define FILES_SINK_CALLS                                                                            \
+    .initialize_global = files_initialize, .recover_global = files_recover, .commit = files_commit, \
+    .finalize_global = files_finalize, .abort_global = files_abort, .writer = &files_writer
 
 #endif

@@ -1,4 +1,6 @@
 /* Hive's TEXTFILE: no quotes, and one separator for each level of nesting. Its options are its SerDe's properties. */
+#include <strings.h>
+
 #include "common/entries.h"
 #include "common/scan.h"
 #include "connectors/formats/scalars.h"
@@ -13,9 +15,19 @@ typedef struct {
     weir_buffer text;
 } text_state;
 
+/* A property of the table counts before that of its SerDe. */
+static const char *property(format_codec *c, const char *key) {
+    const weir_property *given = weir_option_given(&c->context->table->options, key);
+    return given ? given->value : format_text(c, key);
+}
+
+static bool is_set(format_codec *c, const char *key) {
+    return property(c, key) && strcasecmp(property(c, key), "true") == 0;
+}
+
 /* Hive reads a number as the code of a byte, and takes the first byte of any other text. */
 static weir_status read_byte(format_codec *c, const char *suffix, uint8_t *out, weir_error *err) {
-    const char *text = format_text(c, suffix);
+    const char *text = property(c, suffix);
     int64_t code;
     if (!text || !*text) return WEIR_OK;
     if (!weir_parse_int(text, &code)) code = text[1] ? -1 : *text;
@@ -48,12 +60,11 @@ static weir_status open_text(format_codec *c, weir_error *err) {
     WEIR_TRY(read_byte(c, "line.delim", &(uint8_t){0}, err));
     uint8_t escape = '\\';
     WEIR_TRY(read_byte(c, "escape.delim", &escape, err));
-    s->escape = format_text(c, "escape.delim") ? escape : -1;
-    s->escapes_line_ends = s->escape >= 0 && format_flag(c, "serialization.escape.crlf");
-    const char *null_text = format_text(c, "serialization.null.format");
-    if (!null_text) null_text = weir_option_text(&c->context->table->options, "serialization.null.format");
+    s->escape = property(c, "escape.delim") ? escape : -1;
+    s->escapes_line_ends = s->escape >= 0 && is_set(c, "serialization.escape.crlf");
+    const char *null_text = property(c, "serialization.null.format");
     s->null_text = weir_bytes_of(null_text ? null_text : "\\N");
-    if (format_flag(c, "serialization.last.column.takes.rest"))
+    if (is_set(c, "serialization.last.column.takes.rest"))
         return format_reject(c, "serialization.last.column.takes.rest", "is not supported", "Read the table with Hive.",
                              err);
     for (const weir_field *f = c->fields.fields; f < c->fields.fields + c->fields.count; f++) {

@@ -65,6 +65,9 @@
         <dependency>
           <groupId>org.apache.hadoop</groupId><artifactId>hadoop-client-runtime</artifactId><version>3.3.6</version>
         </dependency>
+        <dependency>
+          <groupId>commons-collections</groupId><artifactId>commons-collections</artifactId><version>3.2.2</version>
+        </dependency>
       </dependencies>
     </profile>
     <profile>
@@ -82,6 +85,12 @@
         </dependency>
         <dependency>
           <groupId>org.apache.hadoop</groupId><artifactId>hadoop-client-runtime</artifactId><version>3.3.6</version>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId><artifactId>hadoop-client-minicluster</artifactId><version>3.3.6</version>
+          <exclusions>
+            <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+          </exclusions>
         </dependency>
       </dependencies>
     </profile>

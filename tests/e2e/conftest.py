@@ -11,6 +11,8 @@ import pytest
 from harness import Cluster, MariaDB, MySQL, PostgreSQL, RunningServer, Weir
 from harness.hdfs import Hdfs
 from harness.mariadb import mysql_version
+from harness.metastore import Metastore
+from harness.spark import Spark
 
 # Syncing guards against a crash of the machine, which no test causes.
 NO_SYNCING = ("--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0")
@@ -50,6 +52,24 @@ def hdfs():
     """For tests that are marked slow."""
     with Hdfs() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def metastores():
+    """Starts each version when it is first asked for. For tests that are marked slow, as are the next two."""
+    with contextlib.ExitStack() as servers:
+        yield functools.cache(lambda version: servers.enter_context(Metastore(version)))
+
+
+@pytest.fixture(scope="session")
+def metastore(metastores):
+    return metastores(3)
+
+
+@pytest.fixture(scope="session")
+def spark(metastore):
+    with Spark(metastore) as engine:
+        yield engine
 
 
 def pytest_generate_tests(metafunc):
