@@ -43,18 +43,9 @@ static bool scan_escape(weir_bytes *text, weir_buffer *out) {
     return true;
 }
 
-/* The bytes that stand for themselves in a string, eight at a time while none of them ends the run. */
-static weir_bytes scan_plain(weir_bytes *text) {
-    const uint64_t ones = 0x0101010101010101;
-    size_t size = 0;
-    for (uint64_t word; size + sizeof word <= text->size; size += sizeof word) {
-        memcpy(&word, text->data + size, sizeof word);
-        uint64_t quotes = word ^ (ones * '"'), slashes = word ^ (ones * '\\');
-        if (((quotes - ones) | (slashes - ones) | (word - ones * ' ')) & ~word & ones << 7) break;
-    }
-    while (size < text->size && text->data[size] >= ' ' && text->data[size] != '"' && text->data[size] != '\\') size++;
-    weir_bytes plain = {text->data, size};
-    scan_skip(text, size);
+static inline weir_bytes scan_plain(weir_bytes *text) {
+    weir_bytes plain = {text->data, json_text_plain_size(*text)};
+    scan_skip(text, plain.size);
     return plain;
 }
 

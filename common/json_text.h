@@ -16,6 +16,20 @@ static inline uint8_t json_text_peek(weir_bytes *text) {
     return 0;
 }
 
+/* How many bytes at the front stand for themselves in a string. It looks at eight at a time. */
+static inline size_t json_text_plain_size(weir_bytes text) {
+    const uint64_t ones = 0x0101010101010101;
+    size_t size = 0;
+    for (uint64_t word; size + sizeof word <= text.size; size += sizeof word) {
+        memcpy(&word, text.data + size, sizeof word);
+        uint64_t quotes = word ^ (ones * '"'), slashes = word ^ (ones * '\\');
+        uint64_t ends = ((quotes - ones) | (slashes - ones) | (word - ones * ' ')) & ~word & ones << 7;
+        if (ends) return size + (size_t)__builtin_ctzll(ends) / 8;
+    }
+    while (size < text.size && text.data[size] >= ' ' && text.data[size] != '"' && text.data[size] != '\\') size++;
+    return size;
+}
+
 /* Any value, with all that is in it. *whole is its text. */
 bool json_text_value(weir_bytes *text, weir_bytes *whole);
 /* *out views the text or, if that has escapes, scratch. */

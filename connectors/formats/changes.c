@@ -1,7 +1,6 @@
 /* debezium-json, canal-json and maxwell-json: rows within an envelope that says what became of them. */
 #include "connectors/formats/changes.h"
 
-#include "common/json_text.h"
 #include "common/scalar_text.h"
 #include "connectors/formats/json.h"
 #include "connectors/shared/pattern.h"
@@ -79,7 +78,7 @@ static bool find_members(format_codec *c, weir_bytes object, const char *const *
         for (size_t i = 0; names[i]; i++)
             if (weir_bytes_equal(key, weir_bytes_of(names[i]))) values[i] = *value.data == 'n' ? WEIR_NO_VALUE : value;
     json_text_peek(&object);
-    return (!walk.failed && !object.size) || format_fail(c, "it is not one whole JSON object");
+    return (!walk.failed && !object.size) || json_fail_syntax(c, object);
 }
 
 static weir_bytes member(format_codec *c, weir_bytes object, const char *name) {

@@ -27,6 +27,10 @@ static weir_status read_character(format_codec *c, const char *suffix, character
                          "Write a tab as \\t, and other control characters like \\u0001.", err);
 }
 
+static bool is_same(const character *a, const character *b) {
+    return weir_bytes_equal((weir_bytes){a->bytes, a->size}, (weir_bytes){b->bytes, b->size});
+}
+
 static weir_status check_fields(weir_schema fields, weir_error *err) {
     for (const weir_field *f = fields.fields; f < fields.fields + fields.count; f++) {
         bool fits = f->type.id != WEIR_MAP;
@@ -53,8 +57,11 @@ static weir_status open_csv(format_codec *c, weir_error *err) {
         WEIR_TRY(read_character(c, "quote-character", &s->quote, err));
     else if (weir_option_given(&c->context->table->options, format_key(c, "quote-character")))
         return format_reject(c, "quote-character", "is both given and disabled", "Remove one of the two options.", err);
+    if (is_same(&s->delimiter, &s->quote) || is_same(&s->delimiter, &s->escape))
+        return format_reject(c, "field-delimiter", "is also the character that quotes or escapes",
+                             "Give each a character of its own.", err);
     /* A doubled quote stands for itself anyway. */
-    if (memcmp(&s->escape.bytes, &s->quote.bytes, sizeof s->quote.bytes) == 0 && s->quote.size) s->escape.size = 0;
+    if (is_same(&s->escape, &s->quote)) s->escape.size = 0;
     s->is_special['\n'] = s->is_special['\r'] = s->is_special[*s->delimiter.bytes] = s->is_special[*s->quote.bytes] =
         s->is_special[*s->escape.bytes] = true;
     return check_fields(c->fields, err);

@@ -54,7 +54,7 @@ size_t format_measure(const format_codec *c, weir_bytes text) {
 
 bool format_decode(format_codec *c, weir_bytes record, weir_batch *rows) {
     uint32_t count = weir_batch_rows(rows);
-    c->has_ignored = false;
+    c->has_ignored = c->is_grave = false;
     c->remedy = NULL;
     bool good = record.size > (size_t)FORMAT_MAX_RECORD_MIB << 20
                     ? format_fail(c, "it is longer than %d MiB", FORMAT_MAX_RECORD_MIB)
@@ -66,7 +66,7 @@ bool format_decode(format_codec *c, weir_bytes record, weir_batch *rows) {
 }
 
 weir_status format_refuse(format_codec *c, const char *place, weir_error *err) {
-    if (c->ignores_errors) {
+    if (c->ignores_errors && !c->is_grave) {
         weir_count_ignored_error(c->context);
         return WEIR_OK;
     }
@@ -151,5 +151,7 @@ bool format_check_null(format_codec *c, weir_type type) {
 
 bool format_forgive(format_codec *c, weir_type type) {
     c->has_ignored = true;
-    return c->ignores_errors && format_check_null(c, type);
+    if (!c->ignores_errors || c->is_grave) return false;
+    c->remedy = NULL;
+    return format_check_null(c, type);
 }

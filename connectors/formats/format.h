@@ -32,6 +32,7 @@ typedef struct {
     arena memory;
     bool ignores_errors;
     bool has_ignored;   /* in the present record */
+    bool is_grave;      /* its fault is one that ignores_errors does not cover */
     bool is_null;       /* the record that was encoded last is none at all */
     weir_buffer fault;  /* what is wrong with the last record, as a phrase */
     const char *remedy; /* a sentence for that, or NULL */

@@ -2,7 +2,7 @@
 
 #include "common/base64.h"
 #include "common/entries.h"
-#include "common/json_text.h"
+#include "connectors/shared/reading.h"
 #include "weir/decimal.h"
 
 /* Fields mostly come in their declared order, so the search starts after the last. fields.count if there is none. */
@@ -12,6 +12,17 @@ static uint32_t find_field(weir_schema fields, weir_bytes key, uint32_t last) {
         if (weir_bytes_equal(weir_bytes_of(fields.fields[i].name), key)) return i;
     }
     return fields.count;
+}
+
+bool json_fail_syntax(format_codec *c, weir_bytes rest) {
+    format_fail(c, "it is not one whole JSON object, or is nested more than %d deep: ", JSON_TEXT_MAX_DEPTH);
+    weir_buffer_append_text(&c->fault, rest.size ? "it goes wrong at " : "it ends early");
+    if (rest.size) reading_show(&c->fault, rest, true);
+    return false;
+}
+
+static bool check_keys(format_codec *c, const json_text_walk *walk) {
+    return !walk->failed || format_fail(c, "one of its keys has half a surrogate pair");
 }
 
 static bool check_missing(format_codec *c, const weir_field *field) {
@@ -36,27 +47,30 @@ static bool read_item(format_codec *c, weir_bytes value, weir_type type, weir_bu
 static bool read_collection(format_codec *c, weir_bytes text, weir_type type, weir_buffer *out) {
     size_t start = out->size;
     weir_bytes key, value;
-    for (json_text_walk walk = {.text = &text}; json_text_next(&walk, &((json_state *)c->state)->text, &key);) {
+    json_text_walk walk = {.text = &text};
+    while (json_text_next(&walk, &((json_state *)c->state)->text, &key)) {
         if (type.id == WEIR_MAP) weir_item_append(out, key.size ? key : weir_bytes_of(""));
         json_text_value(&text, &value);
         if (!read_item(c, value, type.children[type.child_count - 1].type, out)) return false;
     }
     if (type.id == WEIR_MAP) entries_make_distinct(out, start, true);
-    return true;
+    return check_keys(c, &walk);
 }
 
 static bool read_row(format_codec *c, weir_bytes text, weir_schema fields, weir_buffer *out) {
-    weir_bytes *values = weir_alloc(fields.count + 1, sizeof *values), key;
+    weir_bytes few[16] = {0}, key;
+    weir_bytes *values = fields.count < WEIR_COUNT(few) ? few : weir_alloc(fields.count + 1, sizeof *values);
     uint32_t field = fields.count;
-    for (json_text_walk walk = {.text = &text}; json_text_next(&walk, &((json_state *)c->state)->text, &key);)
+    json_text_walk walk = {.text = &text};
+    while (json_text_next(&walk, &((json_state *)c->state)->text, &key))
         json_text_value(&text, &values[field = find_field(fields, key, field)]);
-    bool good = true;
+    bool good = check_keys(c, &walk);
     for (uint32_t i = 0; good && i < fields.count; i++) {
         const weir_field *f = &fields.fields[i];
         good = values[i].data ? read_item(c, values[i], f->type, out) || format_blame(c, f->name) : check_missing(c, f);
         if (!values[i].data) weir_item_append(out, WEIR_NO_VALUE);
     }
-    free(values);
+    if (values != few) free(values);
     return good;
 }
 
@@ -80,6 +94,18 @@ static bool is_like_base64(weir_bytes text) {
     return is_like;
 }
 
+static void find_remedy(format_codec *c, uint8_t first, weir_bytes text, weir_type type) {
+    /* Base64 of a number's bytes, or {"scale": ..., "value": ...}. */
+    if (weir_type_is_numeric(type) && (first == '{' || (first == '"' && is_like_base64(text)))) {
+        c->remedy = "If Debezium wrote it, it is a decimal in Base64: set decimal.handling.mode = string there.";
+        /* Every value of the column would be lost, which is not what anyone means by ignoring errors. */
+        c->is_grave = c->format == &debezium_format && type.id == WEIR_DECIMAL;
+    } else if ((weir_type_is_timestamp(type) || type.id == WEIR_DATE || type.id == WEIR_TIME) &&
+               (first == '-' || (unsigned)(first - '0') <= 9)) {
+        c->remedy = "Declare a time that is a number as BIGINT, and convert it in the query, as with TO_TIMESTAMP_LTZ.";
+    }
+}
+
 static bool read_present(format_codec *c, weir_bytes value, weir_type type, weir_buffer *out) {
     json_state *j = c->state;
     uint8_t first = *value.data;
@@ -98,9 +124,7 @@ static bool read_present(format_codec *c, weir_bytes value, weir_type type, weir
         text = whole_part(j, value);
     }
     if (format_read_scalar(c, text, type, j->between, out)) return true;
-    /* Base64 of a number's bytes, or {"scale": ..., "value": ...}. */
-    if (weir_type_is_numeric(type) && (first == '{' || (first == '"' && is_like_base64(text))))
-        c->remedy = "If Debezium wrote it, it is a decimal in Base64: set decimal.handling.mode = string there.";
+    find_remedy(c, first, text, type);
     return false;
 }
 
@@ -117,67 +141,30 @@ bool json_read_column(format_codec *c, weir_bytes value, const weir_field *field
     return true;
 }
 
-/* An integer of up to 18 digits that fits the column. */
-static inline bool take_integer(weir_bytes *text, weir_column *column) {
-    const uint8_t *first = text->data + (*text->data == '-'), *at = first, *end = text->data + text->size;
-    uint64_t magnitude = 0;
-    for (; at < end && (unsigned)(*at - '0') <= 9; at++) magnitude = magnitude * 10 + (*at - '0');
-    if (at == first || at - first > 18 || at == end || (*at != ',' && *at != '}') ||
-        (*first == '0' && at > first + 1) || magnitude >> (column->width * 8 - 1))
-        return false;
-    weir_column_append_int(column, first > text->data ? -(int64_t)magnitude : (int64_t)magnitude);
-    scan_skip(text, (size_t)(at - text->data));
-    return true;
-}
-
-/* The commonest values go into their column in one pass. False, with nothing taken, for any other. */
-static inline bool take_common(json_state *j, weir_bytes *text, weir_type type, weir_column *column) {
-    uint8_t first = json_text_peek(text);
-    if (first && weir_type_is_integer(type)) return take_integer(text, column);
-    weir_bytes rest = *text, string;
-    if (first != '"' || !weir_type_is_text(type) || !json_text_string(&rest, &j->text, &string)) return false;
-    weir_column_append_bytes(column, string.data, string.size);
-    *text = rest;
-    return true;
-}
-
-/* The comma and key of the field that is declared next, if they stand as json_encode would write them. */
-static inline bool take_label(json_text_walk *walk, weir_bytes label) {
-    weir_bytes *text = walk->text;
-    if (text->size <= label.size || *text->data != (walk->closer ? ',' : '{') ||
-        memcmp(text->data + 1, label.data, label.size) != 0)
-        return false;
-    scan_skip(text, 1 + label.size);
-    walk->closer = '}';
-    return true;
-}
-
 bool json_read_fields(format_codec *c, weir_bytes object, weir_batch *rows) {
     json_state *j = c->state;
     if (json_text_peek(&object) != '{') return format_fail(c, "it is no JSON object");
     json_text_walk walk = {.text = &object};
-    uint32_t row = weir_batch_rows(rows), count = c->fields.count;
-    for (uint32_t next = 0;;) {
-        uint32_t field = next;
-        weir_bytes key, value;
-        if (next == count || !take_label(&walk, j->labels[next])) {
-            if (!json_text_next(&walk, &j->text, &key)) break;
-            field = find_field(c->fields, key, next - 1);
-        }
-        if (field < count) next = field + 1;
+    uint32_t count = c->fields.count, next = json_take_fields(c, &walk, 0, false, rows);
+    j->has_all = next == count;
+    for (weir_bytes key, value; json_text_next(&walk, &j->text, &key);) {
+        uint32_t field = find_field(c->fields, key, next - 1);
         weir_column *column =
             field == count || c->columns[field] == FORMAT_UNWANTED ? NULL : &rows->columns[c->columns[field]];
-        if (column && column->length > row) weir_column_truncate(column, row);
-        if (column && take_common(j, &object, c->fields.fields[field].type, column)) continue;
+        if (column) {
+            weir_column_truncate(column, weir_batch_rows(rows));
+            if ((next = json_take_fields(c, &walk, field, true, rows)) > field) continue;
+        }
         if ((walk.failed = !json_text_value(&object, &value))) break;
         if (column && !json_read_column(c, value, &c->fields.fields[field], column)) return false;
+        if (field < count) next = json_take_fields(c, &walk, field + 1, false, rows);
     }
     json_text_peek(&object);
-    return (!walk.failed && !object.size) || format_fail(c, "it is not one whole JSON object");
+    return (!walk.failed && !object.size) || json_fail_syntax(c, object);
 }
 
 bool json_end_row(format_codec *c, weir_batch *rows, weir_row_kind kind) {
-    for (uint32_t i = 0; i < c->fields.count; i++) {
+    for (uint32_t i = 0; !((json_state *)c->state)->has_all && i < c->fields.count; i++) {
         if (c->columns[i] == FORMAT_UNWANTED || rows->columns[c->columns[i]].length > weir_batch_rows(rows)) continue;
         if (!check_missing(c, &c->fields.fields[i])) return false;
         weir_column_append_null(&rows->columns[c->columns[i]]);

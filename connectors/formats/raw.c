@@ -7,9 +7,14 @@
 
 typedef struct {
     bool is_big_endian, converts;
+    bool is_marked; /* UTF-16 */
     const char *charset;
     iconv_t converter;
 } raw_state;
+
+static bool is_named(const char *charset, const char *bits) {
+    return strncasecmp(charset, "UTF", 3) == 0 && strcmp(charset + 3 + (charset[3] == '-'), bits) == 0;
+}
 
 static weir_status open_raw(format_codec *c, weir_error *err) {
     raw_state *s = c->state = arena_alloc(&c->memory, 1, sizeof *s);
@@ -22,8 +27,11 @@ static weir_status open_raw(format_codec *c, weir_error *err) {
     }
     s->is_big_endian = weir_option_is(&c->context->table->options, format_key(c, "endianness"), "big-endian");
     s->charset = format_text(c, "charset");
-    if (strcasecmp(s->charset, "UTF-8") == 0 || strcasecmp(s->charset, "UTF8") == 0) return WEIR_OK;
-    s->converter = c->writes ? iconv_open(s->charset, "UTF-8") : iconv_open("UTF-8", s->charset);
+    if (is_named(s->charset, "8")) return WEIR_OK;
+    /* For these two Java takes the highest byte first, and iconv the machine's order. */
+    s->is_marked = is_named(s->charset, "16");
+    const char *name = s->is_marked ? "UTF-16BE" : is_named(s->charset, "32") ? "UTF-32BE" : s->charset;
+    s->converter = c->writes ? iconv_open(name, "UTF-8") : iconv_open("UTF-8", name);
     s->converts = (intptr_t)s->converter != -1;
     /* After two slashes, iconv takes orders to drop or replace characters. */
     if (s->converts && *s->charset && !strchr(s->charset, '/')) return WEIR_OK;
@@ -56,6 +64,15 @@ static bool transcode(const raw_state *s, weir_type type, weir_bytes value, weir
     return true;
 }
 
+/* Without its byte-order mark, and with the highest bytes first. */
+static weir_bytes unmarked(weir_bytes text, weir_buffer *scratch) {
+    bool is_swapped = text.size >= 2 && text.size % 2 == 0 && memcmp(text.data, "\xff\xfe", 2) == 0;
+    if (!is_swapped && (text.size < 2 || memcmp(text.data, "\xfe\xff", 2) != 0)) return text;
+    scratch->size = 0;
+    for (size_t i = 2; i < text.size; i++) weir_buffer_append_byte(scratch, text.data[i ^ is_swapped]);
+    return weir_buffer_value(scratch);
+}
+
 static bool decode(format_codec *c, weir_bytes record, weir_batch *rows) {
     const raw_state *s = c->state;
     weir_type type = c->fields.fields->type;
@@ -63,6 +80,7 @@ static bool decode(format_codec *c, weir_bytes record, weir_batch *rows) {
     if (width && record.size != width)
         return format_fail(c, "it has %zu bytes, and %s has %u", record.size, weir_type_name(type).text, width);
     c->value.size = 0;
+    if (s->is_marked && weir_type_is_text(type)) record = unmarked(record, &c->scratch);
     if (!transcode(s, type, record, &c->value) ||
         (weir_type_is_text(type) && !weir_utf8_is_valid(weir_buffer_value(&c->value))))
         return format_fail(c, "it is not %s", s->charset);
@@ -77,6 +95,8 @@ static bool encode(format_codec *c, const weir_batch *rows, uint32_t row, weir_b
     const raw_state *s = c->state;
     weir_bytes value = weir_column_value(&rows->columns[*c->columns], row);
     c->is_null = !value.data;
+    if (s->is_marked && value.size && weir_type_is_text(c->fields.fields->type))
+        weir_buffer_append_text(out, "\xfe\xff");
     return c->is_null || transcode(s, c->fields.fields->type, value, out) ||
            format_fail(c, "%s lacks one of its characters", s->charset);
 }
