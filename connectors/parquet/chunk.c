@@ -1,11 +1,12 @@
 /* One column of one row group, as pages: a dictionary where that pays, and then levels and values. */
 #include <libdeflate.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "connectors/parquet/writing.h"
 
 #define MAX_PAGE_ENTRIES 20000
-/* A column that has no value twice among so many gets no dictionary. */
+/* So many values tell whether a dictionary is worth trying. */
 #define TRIAL_VALUES 8192
 
 typedef struct {
@@ -34,38 +35,65 @@ static inline weir_bytes plain_values(const chunk *c, uint32_t first, uint32_t e
 
 static void store_values(chunk *c) {
     parquet_writer *w = c->w;
+    const weir_column *values = c->values;
     w->plain.size = 0;
-    weir_buffer_reserve(&w->plain, 0);
-    parquet_store_all(w, c->l, c->values, &w->plain);
-    if (c->l->width) return;
-    uint32_t *ends = fresh_numbers(&w->ends, (size_t)c->count + 1), size;
-    for (uint32_t i = ends[0] = 0; i < c->count; i++) {
-        memcpy(&size, w->plain.data + ends[i], sizeof size);
-        ends[i + 1] = ends[i] + (uint32_t)sizeof size + size;
+    if (c->l->width) {
+        parquet_store_all(w, c->l, values, &w->plain);
+        return;
     }
+    uint32_t *ends = fresh_numbers(&w->ends, (size_t)c->count + 1), end = *ends = 0;
+    uint8_t *to = weir_buffer_reserve(&w->plain, weir_column_values_size(values) + (size_t)c->count * sizeof end);
+    for (uint32_t row = 0; row < values->length; row++) {
+        if (weir_column_is_null(values, row)) continue;
+        uint32_t size = values->offsets[row + 1] - values->offsets[row];
+        memcpy(to + end, &size, sizeof size);
+        memcpy(to + end + sizeof size, values->values + values->offsets[row], size);
+        *++ends = end += (uint32_t)sizeof size + size;
+    }
+    w->plain.size = end;
 }
 
-/* A slot holds the first value of its kind, counted from 1. */
-static bool build_dictionary(chunk *c) {
+static inline bool is_same(weir_bytes a, weir_bytes b) {
+    if (a.size != b.size) return false;
+    if (a.size < sizeof(uint64_t) || a.size > 2 * sizeof(uint64_t)) return memcmp(a.data, b.data, a.size) == 0;
+    size_t last = a.size - sizeof(uint64_t);
+    return memcmp(a.data, b.data, sizeof(uint64_t)) == 0 && memcmp(a.data + last, b.data + last, sizeof(uint64_t)) == 0;
+}
+
+/* Gives the first `count` values their indexes, and returns how many differ: or 0, if more than `most` do. A slot holds
+ * the first value of its kind, counted from 1. */
+static uint32_t index_values(const chunk *c, uint32_t count, size_t most) {
     parquet_writer *w = c->w;
-    size_t most = WEIR_MIN(c->count, w->dictionary_bytes / WEIR_MAX(c->l->width, sizeof(uint32_t)) + 1),
-           slot_count = 16;
+    size_t slot_count = 16;
     while (slot_count < 2 * most + 2) slot_count *= 2;
     uint32_t *slots = memset(fresh_numbers(&w->slots, slot_count), 0, slot_count * sizeof *slots);
-    uint32_t *indexes = fresh_numbers(&w->indexes, c->count), distinct = 0;
+    uint32_t *indexes = fresh_numbers(&w->indexes, count), distinct = 0;
     w->distinct.size = 0;
-    for (uint32_t i = 0; i < c->count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         weir_bytes value = plain_values(c, i, i + 1);
         size_t at = XXH3_64bits(value.data, value.size) & (slot_count - 1);
-        while (slots[at] && !weir_bytes_equal(value, plain_values(c, slots[at] - 1, slots[at])))
+        while (slots[at] && !is_same(value, plain_values(c, slots[at] - 1, slots[at])))
             at = (at + 1) & (slot_count - 1);
         indexes[i] = slots[at] ? indexes[slots[at] - 1] : distinct++;
         if (slots[at]) continue;
-        if (w->distinct.size + value.size > w->dictionary_bytes || (i == TRIAL_VALUES && distinct > i)) return false;
+        if (w->distinct.size + value.size > w->dictionary_bytes || distinct > most) return 0;
         slots[at] = i + 1;
         weir_buffer_append(&w->distinct, value.data, value.size);
     }
-    if (w->distinct.size + (size_t)c->count * (size_t)parquet_bit_width(distinct) / 8 >= w->plain.size) return false;
+    return distinct;
+}
+
+static bool build_dictionary(chunk *c) {
+    const parquet_writer *w = c->w;
+    uint32_t tried = WEIR_MIN(c->count, TRIAL_VALUES), distinct = index_values(c, tried, tried);
+    if (distinct && tried < c->count) {
+        /* Among n values drawn from k kinds, about n * n / 2k are repeats. */
+        size_t most = WEIR_MIN(c->count, w->dictionary_bytes / (w->distinct.size / distinct));
+        if ((size_t)tried * tried / 2 > most * (tried - distinct) && distinct > tried / 2) return false;
+        distinct = index_values(c, c->count, most);
+    }
+    if (!distinct || w->distinct.size + (size_t)c->count * (size_t)parquet_bit_width(distinct) / 8 >= w->plain.size)
+        return false;
     c->distinct_count = distinct;
     return true;
 }
@@ -109,12 +137,31 @@ static void add_values(const chunk *c, uint32_t first, uint32_t end, weir_buffer
         weir_buffer_append_byte(page, (uint8_t)bit_width);
         parquet_write_runs(page, bit_width, (uint32_t *)c->w->indexes.data + first, end - first);
     } else if (c->l->stored == PQ_BOOLEAN) {
-        for (size_t i = 0; i < plain.size; i++) {
-            if (i % 8 == 0) weir_buffer_append_byte(page, 0);
-            page->data[page->size - 1] |= plain.data[i] << i % 8;
+        for (size_t i = 0; i < plain.size; i += 8) {
+            uint64_t eight = 0;
+            memcpy(&eight, plain.data + i, WEIR_MIN(sizeof eight, plain.size - i));
+            /* It moves the lowest bit of each byte into the highest byte. */
+            weir_buffer_append_byte(page, (uint8_t)(eight * 0x0102040810204080 >> 56));
         }
     } else {
         weir_buffer_append(page, plain.data, plain.size);
+    }
+}
+
+/* Of a column that is not nested and has no NULL, which needs no look at each entry. */
+static void write_full_data(chunk *c) {
+    weir_buffer *page = &c->w->page;
+    for (uint32_t first = 0, end; first < c->count; first = end) {
+        end = WEIR_MIN(c->count, first + MAX_PAGE_ENTRIES);
+        while (!c->distinct_count && end > first + 1 && plain_values(c, first, end - 1).size >= c->w->page_bytes)
+            end = first + (end - first + 1) / 2;
+        page->size = 0;
+        weir_buffer_append(page, &(uint32_t){0}, sizeof(uint32_t));
+        varint_append(page, (uint64_t)(end - first) << 1);
+        weir_buffer_append_byte(page, 1);
+        page->data[0] = (uint8_t)(page->size - sizeof(uint32_t));
+        add_values(c, first, end, page);
+        write_page(c, PQ_DATA_PAGE, end - first, weir_buffer_view(page));
     }
 }
 
@@ -152,7 +199,7 @@ size_t parquet_write_chunk(parquet_writer *w, const written_leaf *l, const weir_
     if (l->stored != PQ_BOOLEAN && build_dictionary(&c))
         write_page(&c, PQ_DICTIONARY_PAGE, c.distinct_count, weir_buffer_view(&w->distinct));
     size_t dictionary_bytes = out->size - start;
-    write_data(&c);
+    (l->depth == 1 && !values->null_count ? write_full_data : write_data)(&c);
 
     thrift_begin_struct(footer, 0);
     thrift_put_number(footer, CHUNK_OFFSET, THRIFT_I64, 0);

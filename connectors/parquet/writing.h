@@ -41,7 +41,7 @@ size_t parquet_write_chunk(parquet_writer *w, const written_leaf *l, const weir_
 
 /* stored.c. Appends a value in the PLAIN encoding. False if the file's type cannot hold it. */
 bool parquet_store(const parquet_writer *w, const written_leaf *l, weir_bytes value, weir_buffer *out);
-/* The same for all that are not NULL. */
+/* The same for all that are not NULL, of a type that has a width. */
 void parquet_store_all(const parquet_writer *w, const written_leaf *l, const weir_column *values, weir_buffer *out);
 void parquet_put_statistics(parquet_writer *w, const written_leaf *l, const weir_column *values, thrift_writer *footer);
 
