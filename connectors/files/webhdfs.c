@@ -33,7 +33,7 @@ typedef struct {
     const char *method, *location, *operation; /* with its parameters */
     http_request body;
     http_reply reply;
-    bool is_absent;
+    bool is_absent, is_past_end;
     json_t *json; /* the caller's, unless the operation is OPEN */
 } call;
 
@@ -64,6 +64,7 @@ static weir_status judge(call *c, weir_error *err) {
     const json_t *remote = json_object_get(json, "RemoteException");
     const char *kind = text_at(remote, "exception"), *message = text_at(remote, "message");
     c->is_absent = c->reply.status == HTTP_NOT_FOUND && remote;
+    c->is_past_end = strncmp(message, "Offset=", strlen("Offset=")) == 0 && strstr(message, "out of the range");
     bool is_lasting =
         c->reply.status == HTTP_UNAUTHORIZED || (!remote && c->reply.status < HTTP_SERVER_ERROR) ||
         url_is_among("AccessControlException|SecurityException|ParentNotDirectoryException|IllegalArgumentException|"
@@ -79,7 +80,7 @@ static weir_status judge(call *c, weir_error *err) {
               : is_lasting ? "Check the path, and set HADOOP_USER_NAME to a user who may use it."
                            : "Check that HDFS is healthy, and has room.");
     json_decref(json);
-    return c->is_absent ? WEIR_OK : is_lasting ? WEIR_INVALID : WEIR_UNAVAILABLE;
+    return c->is_absent || c->is_past_end ? WEIR_OK : is_lasting ? WEIR_INVALID : WEIR_UNAVAILABLE;
 }
 
 static weir_status ask_namenode(file_system *fs, call *c, const char *namenode, const char *path, weir_error *err) {
@@ -183,7 +184,7 @@ static weir_status read_file(file_system *fs, const char *location, uint64_t off
     call c = {.method = "GET", .location = location, .operation = operation};
     WEIR_TRY(send_call(fs, &c, err));
     if (c.is_absent) return WEIR_INVALID;
-    weir_buffer_append(out, c.reply.body.data, WEIR_MIN(c.reply.body.size, size));
+    if (!c.is_past_end) weir_buffer_append(out, c.reply.body.data, WEIR_MIN(c.reply.body.size, size));
     return WEIR_OK;
 }
 
