@@ -6,6 +6,9 @@ from pathlib import Path
 def pytest_addoption(parser):
     parser.addoption("--sakila", type=Path, metavar="FILE", help="also sync this gzipped dump of the Sakila database")
     parser.addoption(
+        "--parquet-samples", type=Path, metavar="FOLDER", help="also read each Parquet file there, as pyarrow does"
+    )
+    parser.addoption(
         "--mysqld",
         type=Path,
         action="append",

@@ -13,6 +13,7 @@ from harness.hdfs import Hdfs
 from harness.mariadb import mysql_version
 from harness.metastore import Metastore
 from harness.spark import Spark
+from harness.weir import ROOT
 
 # Syncing guards against a crash of the machine, which no test causes.
 NO_SYNCING = ("--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0")
@@ -78,6 +79,10 @@ def pytest_generate_tests(metafunc):
     for fixture, servers in {"my": like_mysql, "pg": like_postgres, "db": like_mysql + like_postgres}.items():
         if fixture in metafunc.fixturenames:
             metafunc.parametrize(fixture, servers, indirect=True)
+    if "parquet_sample" in metafunc.fixturenames:
+        folders = filter(None, [ROOT / "tests/fixtures/parquet", metafunc.config.getoption("parquet_samples")])
+        samples = [path for folder in folders for path in sorted(folder.glob("*.parquet"))]
+        metafunc.parametrize("parquet_sample", samples, ids=[path.stem for path in samples])
     marker = metafunc.definition.get_closest_marker("servers")
     if marker and "program" in metafunc.fixturenames:
         programs = {"mysql-{}.{}".format(*mysql_version(path)): path for path in metafunc.config.getoption("mysqld")}
