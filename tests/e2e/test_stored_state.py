@@ -68,7 +68,7 @@ def test_a_stored_script_goes_on_within_its_file_and_leaves_its_catalog_alone(we
     for name, start in [("a", 1), ("b", 2_000_001)]:
         (weir.directory / "in" / name).write_text("".join(f"{n}\n" for n in range(start, start + 2_000_000)))
     job = weir.call("run", fixture / "job.sql", "--state-dir", "state", env={"URL": jdbc_options(my, "")["url"]})
-    assert printed([job]) == list(range(129_000, 4_000_001, 1000))
+    assert printed([job]) == list(range(75_000, 4_000_001, 1000))
     assert my.query("SELECT table_name FROM metadata_table WHERE table_name = 'old'") == [("old",)]
 
 
