@@ -4,6 +4,7 @@ Prints the connector reference, from the option tables in build/weir.
 """
 
 import json
+import re
 from typing import Any
 
 from harness import Weir
@@ -13,7 +14,15 @@ HEAD = """# Connector reference
 <!-- Generated from the option tables by scripts/connector_reference.py. Change those, and run it. -->
 
 `weir connectors NAME` prints the same. For how they work, see [jdbc and gbase8c](jdbc.md), [mysql-cdc](mysql-cdc.md),
-[filesystem](filesystem.md), and [datagen, print and blackhole](test-connectors.md).
+[kafka](kafka.md), [filesystem](filesystem.md), [hive](hive.md), and
+[datagen, print and blackhole](test-connectors.md).
+"""
+FORMATS = """
+## Options of formats
+
+The star stands for `key.` or `value.` where a connector has both, and for the `debezium-`, `canal-` or `maxwell-` of
+a format that is built on JSON. See [formats](formats.md) and [Parquet](parquet.md).
+
 """
 
 
@@ -23,6 +32,14 @@ def option_row(option: dict[str, Any]) -> str:
     default = "required" if option["required"] else f"`{option['default']}`" if option["default"] else ""
     meaning = option["doc"].replace("|", "\\|").replace("*", "\\*")
     return f"| {key} | {kind} | {default} | {meaning} |\n"
+
+
+def option_table(options: list[dict[str, Any]]) -> str:
+    return "| option | type | default | meaning |\n| --- | --- | --- | --- |\n" + "".join(map(option_row, options))
+
+
+def is_of_format(option: dict[str, Any]) -> bool:
+    return re.match(r"\*[a-z]|parquet\.", option["key"]) is not None
 
 
 def reference(weir: Weir) -> str:
@@ -35,9 +52,12 @@ def reference(weir: Weir) -> str:
             text += f"Its guarantees and options are those of [{last['name']}](#{last['name']}).\n"
             continue
         text += f"**Guarantees.** {connector['guarantees']}\n\n"
-        text += "| option | type | default | meaning |\n| --- | --- | --- | --- |\n"
-        text += "".join(map(option_row, connector["options"]))
-    return text
+        own = [option for option in connector["options"] if not is_of_format(option)]
+        text += option_table(own)
+        if own != connector["options"]:
+            text += "\nIt also takes the [options of its formats](#options-of-formats).\n"
+    of_formats = {option["key"]: option for c in connectors for option in c["options"] if is_of_format(option)}
+    return text + FORMATS + option_table(list(of_formats.values()))
 
 
 if __name__ == "__main__":

@@ -136,3 +136,11 @@ def test_new_files_are_read_once_across_a_stop(weir):
         wait_until(lambda n=numbers[1]: n in printed(runs), "a new file", watch=runs[-1:])
         assert runs[-1].stop() == 0
     assert printed(runs) == [1, 2, 3, 4, 5]
+
+
+def test_a_change_that_comes_twice_can_count_once(weir):
+    old, new = {"n": 1, "s": "a"}, {"n": 1, "s": "b"}
+    changes = [json.dumps({"op": "c", "after": old}), json.dumps({"op": "u", "before": old, "after": new})]
+    table = files(weir, {"a": "\n".join(changes * 2)}, "debezium-json", "n INT PRIMARY KEY NOT ENFORCED, s STRING")
+    job = weir.run("SET 'table.exec.source.cdc-events-duplicate' = 'true';" + table + "SELECT s FROM t")
+    assert job.rows() == [["b"]]

@@ -170,6 +170,23 @@ def test_a_partition_is_committed_when_the_watermark_has_passed_it(weir, cluster
     assert send(5, "02:20:00") == ["dh=10", "dh=11"]
 
 
+@pytest.mark.parametrize(("timeout", "committed"), [("0", []), ("100ms", ["d=2024-03-15"])])
+def test_a_silent_source_holds_the_watermark_back_until_it_counts_as_idle(weir, cluster, timeout, committed):
+    script = OFTEN + f"SET 'table.exec.source.idle-timeout' = '{timeout}';"
+    for name, day in [("a", 15), ("b", 20)]:
+        put(weir.directory / name / "1", f"2024-03-{day} 00:00:00")
+        script += folder_table(name, "e TIMESTAMP(0), WATERMARK FOR e AS e", "csv", MONITOR)
+    options = SUCCESS | {"sink.partition-commit.trigger": "partition-time"}
+    script += folder_table("t", "n INT, d DATE", options=options, by="d")
+    job = cluster.submit(
+        script + "INSERT INTO t SELECT 1, CAST(e AS DATE) FROM (SELECT * FROM a UNION ALL SELECT * FROM b)"
+    )
+    wait_until(lambda: len(visible(weir.directory / "t")) == 2, "both rows")
+    for _ in range(2):
+        cluster.wait_for_checkpoint(job)
+    wait_until(lambda: [path.parent.name for path in weir.directory.glob("t/*/_SUCCESS")] == committed, "the commits")
+
+
 @pytest.mark.parametrize(("delay", "is_due"), [("200ms", True), ("1h", False)])
 def test_a_partition_waits_for_its_delay(weir, cluster, delay, is_due):
     put(weir.directory / "s/1", '{"n": 1, "p": 1}')
@@ -235,8 +252,20 @@ def test_staged_files_that_are_gone_are_an_error(weir):
         ("json", {"sink.partition-commit.policy.kind": "metastore"}, "VALUES ('a', 'b')", 2, "for a Hive table"),
         ("json", {"sink.partition-commit.policy.class": "a.B"}, "VALUES ('a', 'b')", 2, "no Java"),
         ("json", {"sink.partition-commit.success-file.name": "../x"}, "VALUES ('a', 'b')", 2, "hidden file"),
-        ("json", SUCCESS | {"sink.partition-commit.trigger": "partition-time"}, "VALUES ('a', '7')", 1, "'7' is no time"),
-        ("json", SUCCESS | {"sink.partition-commit.trigger": "partition-time"}, "SELECT * FROM endless", 2, "WATERMARK"),
+        (
+            "json",
+            SUCCESS | {"sink.partition-commit.trigger": "partition-time"},
+            "VALUES ('a', '7')",
+            1,
+            "'7' is no time",
+        ),
+        (
+            "json",
+            SUCCESS | {"sink.partition-commit.trigger": "partition-time"},
+            "SELECT * FROM endless",
+            2,
+            "WATERMARK",
+        ),
         ("json", {}, "VALUES ('a', REPEAT('/', 90))", 1, "too long for the name of a folder"),
         ("json", {}, "VALUES ('a', '__DEFAULT_PARTITION__')", 1, "would read as NULL"),
         ("raw", {}, "VALUES ('a' || CHR(10), 'b')", 1, "holds a line end"),
