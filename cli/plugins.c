@@ -23,6 +23,10 @@ void plugins_register_builtin(void) {
     registry_add(&hive_connector);
 #endif
     registry_add(&jdbc_connector);
+#ifdef WEIR_KAFKA
+    registry_add(&kafka_connector);
+    registry_add(&upsert_kafka_connector);
+#endif
     registry_add(&mysql_cdc_connector);
     registry_add(&print_connector);
     registry_add_catalog(&dinky_catalog);

@@ -12,6 +12,9 @@ extern const weir_connector gbase8c_connector;
 extern const weir_connector jdbc_connector;
 extern const weir_connector mysql_cdc_connector;
 extern const weir_connector print_connector;
+#ifdef WEIR_KAFKA
+extern const weir_connector kafka_connector, upsert_kafka_connector;
+#endif
 
 extern const weir_catalog dinky_catalog, dlink_catalog, jdbc_catalog;
 

@@ -10,6 +10,7 @@ import pytest
 
 from harness import Cluster, MariaDB, MySQL, PostgreSQL, RunningServer, Weir
 from harness.hdfs import Hdfs
+from harness.kafka import Kafka, MockKafka
 from harness.mariadb import mysql_version
 from harness.metastore import Metastore
 from harness.spark import Spark
@@ -29,6 +30,18 @@ def mariadb():
 def postgres():
     with PostgreSQL("--fsync=off") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    """A real broker, for tests that are marked slow."""
+    with Kafka() as broker:
+        yield broker
+
+
+@pytest.fixture
+def mock_kafka():
+    return MockKafka()
 
 
 @pytest.fixture(scope="session")
