@@ -43,9 +43,9 @@ weir_status partition_format(const file_table *t, const weir_bytes *values, weir
         }
         size_t start = out->size;
         append_folder(t, out, key->name, text.size ? text : weir_bytes_of(t->default_name));
-        if (text.size && memchr(text.data, 0, text.size)) fault = "holds the character U+0000";
+        if (text.data && memchr(text.data, 0, text.size)) fault = "holds the character U+0000";
         if (out->size - start - 1 > NAME_MAX) fault = "is too long for the name of a folder";
-        if (weir_bytes_equal(text, weir_bytes_of(t->default_name))) fault = "would read as NULL";
+        if (text.data && weir_bytes_equal(text, weir_bytes_of(t->default_name))) fault = "would read as NULL";
         if (!fault) continue;
         weir_error_set(err, (weir_sql_pos){0}, "the value of partition column \"%s\" %s", key->name, fault);
         weir_hint(err, "Change the value in the query, or partition by another column.");
