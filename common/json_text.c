@@ -49,11 +49,8 @@ static inline weir_bytes scan_plain(weir_bytes *text) {
     return plain;
 }
 
-bool json_text_string(weir_bytes *text, weir_buffer *scratch, weir_bytes *out) {
-    if (json_text_peek(text) != '"') return false;
-    scan_skip(text, 1);
-    *out = scan_plain(text);
-    if (scan_byte(text, '"')) return true;
+/* From its first escape on. *out is what stands before that. */
+static bool scan_escaped_string(weir_bytes *text, weir_buffer *scratch, weir_bytes *out) {
     if (scratch) scratch->size = 0;
     for (weir_bytes plain = *out;; plain = scan_plain(text)) {
         if (scratch) weir_buffer_append(scratch, plain.data, plain.size);
@@ -64,7 +61,20 @@ bool json_text_string(weir_bytes *text, weir_buffer *scratch, weir_bytes *out) {
     return true;
 }
 
-static bool scan_word(weir_bytes *text, const char *word) {
+static inline __attribute__((always_inline)) bool scan_string(weir_bytes *text, weir_buffer *scratch, weir_bytes *out) {
+    if (json_text_peek(text) != '"') return false;
+    weir_bytes rest = {text->data + 1, text->size - 1};
+    *out = scan_plain(&rest);
+    bool is_plain = scan_byte(&rest, '"');
+    *text = rest;
+    return is_plain || scan_escaped_string(text, scratch, out);
+}
+
+bool json_text_string(weir_bytes *text, weir_buffer *scratch, weir_bytes *out) {
+    return scan_string(text, scratch, out);
+}
+
+static inline bool scan_word(weir_bytes *text, const char *word) {
     size_t size = strlen(word);
     if (text->size < size || memcmp(text->data, word, size) != 0) return false;
     scan_skip(text, size);
@@ -92,25 +102,39 @@ bool json_text_next(json_text_walk *walk, weir_buffer *scratch, weir_bytes *key)
     if (scan_byte(text, (char)walk->closer)) return false;
     walk->failed = !first && !scan_byte(text, ',');
     if (walk->closer == '}' && !walk->failed)
-        walk->failed = !json_text_string(text, scratch, key) || !json_text_peek(text) || !scan_byte(text, ':');
+        walk->failed = !scan_string(text, scratch, key) || !json_text_peek(text) || !scan_byte(text, ':');
     return !walk->failed;
 }
 
-static bool skip_value(weir_bytes *text, int depth) {
+static bool skip_container(weir_bytes *text, int depth);
+
+static inline __attribute__((always_inline)) bool skip_value(weir_bytes *text, int depth) {
     weir_bytes unused;
     switch (json_text_peek(text)) {
-    case '"': return json_text_string(text, NULL, &unused);
+    case '"': return scan_string(text, NULL, &unused);
     case 't': return scan_word(text, "true");
     case 'f': return scan_word(text, "false");
     case 'n': return scan_word(text, "null");
     case '[':
-    case '{': break;
+    case '{': return skip_container(text, depth);
     default: return scan_numeral(text);
     }
-    json_text_walk walk = {.text = text};
-    while (json_text_next(&walk, NULL, &unused))
-        if (depth == JSON_TEXT_MAX_DEPTH || !skip_value(text, depth + 1)) return false;
-    return !walk.failed;
+}
+
+static bool skip_container(weir_bytes *text, int depth) {
+    char closer = *text->data == '[' ? ']' : '}';
+    scan_skip(text, 1);
+    json_text_peek(text);
+    if (scan_byte(text, closer)) return true;
+    if (depth == JSON_TEXT_MAX_DEPTH) return false;
+    do {
+        weir_bytes key;
+        if (closer == '}' && !(scan_string(text, NULL, &key) && json_text_peek(text) && scan_byte(text, ':')))
+            return false;
+        if (!skip_value(text, depth + 1)) return false;
+        json_text_peek(text);
+    } while (scan_byte(text, ','));
+    return scan_byte(text, closer);
 }
 
 bool json_text_value(weir_bytes *text, weir_bytes *whole) {

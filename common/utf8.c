@@ -6,10 +6,15 @@ static bool is_continuation(uint8_t byte) {
 
 /* The length of the run of ASCII that starts text. */
 static size_t ascii_size(const uint8_t *text, size_t size) {
+    const uint64_t highest = 0x8080808080808080U;
     size_t at = 0;
+    for (uint64_t words[4]; size - at >= sizeof words; at += sizeof words) {
+        memcpy(words, text + at, sizeof words);
+        if ((words[0] | words[1] | words[2] | words[3]) & highest) break;
+    }
     for (uint64_t word; size - at >= sizeof word; at += sizeof word) {
         memcpy(&word, text + at, sizeof word);
-        if (word & 0x8080808080808080U) break;
+        if (word & highest) return at + (size_t)__builtin_ctzll(word & highest) / 8;
     }
     while (at < size && text[at] < 0x80) at++;
     return at;

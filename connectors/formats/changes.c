@@ -76,7 +76,8 @@ static bool find_members(format_codec *c, weir_bytes object, const char *const *
     weir_bytes key, value;
     while (json_text_next(&walk, &c->scratch, &key) && !(walk.failed = !json_text_value(&object, &value)))
         for (size_t i = 0; names[i]; i++)
-            if (weir_bytes_equal(key, weir_bytes_of(names[i]))) values[i] = *value.data == 'n' ? WEIR_NO_VALUE : value;
+            if (key.size && *key.data == (uint8_t)*names[i] && weir_bytes_equal(key, weir_bytes_of(names[i])))
+                values[i] = *value.data == 'n' ? WEIR_NO_VALUE : value;
     json_text_peek(&object);
     return (!walk.failed && !object.size) || json_fail_syntax(c, object);
 }
@@ -194,11 +195,12 @@ static bool decode_debezium(format_codec *c, weir_bytes record, weir_batch *rows
     } else if (!found[OP].data && found[PAYLOAD].data) {
         c->remedy = "The record comes with its schema: set the format's option 'schema-include' to 'true'.";
     }
-    bool good = says(c, found[OP], "c") || says(c, found[OP], "r")
-                    ? add_row(c, found[AFTER], "after", WEIR_INSERT, rows)
-                : says(c, found[OP], "u") ? add_update(c, found[BEFORE], false, found[AFTER], "after", rows)
-                : says(c, found[OP], "d") ? add_row(c, found[BEFORE], "before", WEIR_DELETE, rows)
-                                          : fail_kind(c, "op", found[OP]);
+    weir_bytes word = text_of(c, found[OP]);
+    uint8_t op = word.size == 1 ? *word.data : 0;
+    bool good = op == 'c' || op == 'r' ? add_row(c, found[AFTER], "after", WEIR_INSERT, rows)
+                : op == 'u'            ? add_update(c, found[BEFORE], false, found[AFTER], "after", rows)
+                : op == 'd'            ? add_row(c, found[BEFORE], "before", WEIR_DELETE, rows)
+                                       : fail_kind(c, "op", found[OP]);
     return good && add_metadata(c, record, envelope, rows);
 }
 

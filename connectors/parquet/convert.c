@@ -30,7 +30,9 @@ static const char *add_number(const leaf *l, weir_decimal number, weir_column *o
     if (weir_type_is_integer(to)) return reading_append_whole(number, out);
     if (!weir_decimal_fits(number, WEIR_MAX_PRECISION)) return READING_OUT_OF_RANGE;
     if (to.id == WEIR_DOUBLE) return reading_append_real(weir_decimal_to_double(number, scale), out);
-    if (!weir_decimal_rescale(number, scale, to.precision, to.scale, &number)) return READING_OUT_OF_RANGE;
+    if (scale == to.scale ? !weir_decimal_fits(number, to.precision)
+                          : !weir_decimal_rescale(number, scale, to.precision, to.scale, &number))
+        return READING_OUT_OF_RANGE;
     weir_column_append_decimal(out, number);
     return NULL;
 }
@@ -88,8 +90,22 @@ static const char *add_value(const leaf *l, weir_bytes bytes, weir_column *out) 
     }
 }
 
+/* Whether the stored bytes are the column's own, and any of them are a value. */
+static bool is_alike(const leaf *l) {
+    static const weir_type_id alike[PQ_FIXED + 1] = {
+        [PQ_INT32] = WEIR_INT, [PQ_INT64] = WEIR_BIGINT, [PQ_FLOAT] = WEIR_FLOAT, [PQ_DOUBLE] = WEIR_DOUBLE};
+    return alike[l->type] && alike[l->type] == l->declared.id && !l->is_unsigned &&
+           (l->logical == LOGICAL_NONE || l->logical == LOGICAL_INTEGER);
+}
+
 weir_status parquet_convert(const leaf *l, weir_bytes plain, size_t count, weir_column *out, weir_error *err) {
     weir_column_truncate(out, 0);
+    if (count && is_alike(l) && count * l->width <= plain.size) {
+        weir_column_reserve(out, (uint32_t)count, 0);
+        memcpy(out->values, plain.data, count * l->width);
+        out->length = (uint32_t)count;
+        return WEIR_OK;
+    }
     for (size_t i = 0; i < count; i++) {
         uint32_t size = l->width;
         bool has_length = !size && plain.size >= sizeof size;

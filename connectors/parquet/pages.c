@@ -110,16 +110,26 @@ static bool take_levels(weir_bytes *body, int64_t size, int64_t encoding, uint32
     return good;
 }
 
+static size_t longest_of(const weir_column *values) {
+    size_t longest = values->width;
+    for (uint32_t i = 0; !values->width && i < values->length; i++)
+        longest = WEIR_MAX(longest, values->offsets[i + 1] - values->offsets[i]);
+    return longest;
+}
+
 static weir_status read_values(reading *r, leaf *l, weir_bytes body, int64_t encoding, weir_error *err) {
     size_t count = 0;
     for (uint32_t i = 0; i < l->count; i++) count += ((uint32_t *)l->definitions.data)[i] == l->max_definition;
     l->uses_dictionary = encoding == PQ_PLAIN_DICTIONARY || encoding == PQ_RLE_DICTIONARY;
+    uint32_t *indexes = room_for(&l->indexes, count);
     if (!l->uses_dictionary) {
         if (!parquet_make_plain(&body, encoding, l->type, l->width, count, r->scan.input.max_part_bytes, &r->scratch))
             return parquet_damaged(err, "the values of a page cannot be decoded");
-        return parquet_convert(l, body, count, &l->values, err);
+        WEIR_TRY(parquet_convert(l, body, count, &l->values, err));
+        for (uint32_t i = 0; i < count; i++) indexes[i] = i;
+        l->longest_value = longest_of(&l->values);
+        return WEIR_OK;
     }
-    uint32_t *indexes = room_for(&l->indexes, count);
     bool good = !count || (body.size &&
                            parquet_read_runs((weir_bytes){body.data + 1, body.size - 1}, *body.data, indexes, count));
     for (size_t i = 0; good && i < count; i++) good = indexes[i] < l->dictionary.length;
@@ -155,7 +165,9 @@ static weir_status read_dictionary(reading *r, leaf *l, const thrift_value *head
     WEIR_TRY(unpack_body(r, l, (size_t)header[PAGE_BYTES].number, &body, err));
     if (!parquet_make_plain(&body, PQ_PLAIN, l->type, l->width, count, 0, &r->scratch))
         return parquet_damaged(err, "a dictionary ends early");
-    return parquet_convert(l, body, count, &l->dictionary, err);
+    WEIR_TRY(parquet_convert(l, body, count, &l->dictionary, err));
+    l->longest_entry = longest_of(&l->dictionary);
+    return WEIR_OK;
 }
 
 weir_status parquet_next_page(reading *r, leaf *l, weir_error *err) {

@@ -81,14 +81,16 @@ static inline uint32_t definition_of(const leaf *l) {
     return ((uint32_t *)l->definitions.data)[l->next];
 }
 
+static inline const weir_column *source_of(const leaf *l) {
+    return l->uses_dictionary ? &l->dictionary : &l->values;
+}
+
 /* It lasts until the leaf's next page. */
 static inline weir_bytes take_value(leaf *l) {
     bool is_null = definition_of(l) < l->max_definition;
     l->next++;
     if (is_null) return WEIR_NO_VALUE;
-    uint32_t at = l->next_value++;
-    return l->uses_dictionary ? weir_column_bytes(&l->dictionary, ((uint32_t *)l->indexes.data)[at])
-                              : weir_column_bytes(&l->values, at);
+    return weir_column_bytes(source_of(l), ((uint32_t *)l->indexes.data)[l->next_value++]);
 }
 
 static weir_status check_null(const leaf *l, weir_type type, weir_error *err) {
@@ -153,8 +155,12 @@ static weir_status read_item(reading *r, const node *n, uint32_t repetition, wei
     return WEIR_OK;
 }
 
+static inline bool is_flat(const node *n) {
+    return n->leaf_count && !weir_type_is_nested(n->type);
+}
+
 static weir_status read_column(parquet_reader *p, const node *n, weir_column *column, weir_error *err) {
-    if (n->leaf_count && !weir_type_is_nested(n->type)) {
+    if (is_flat(n)) {
         leaf *l = &p->r.leaves[n->first_leaf];
         WEIR_TRY(expect_entry(&p->r, l, 0, err));
         weir_bytes value = take_value(l);
@@ -167,21 +173,68 @@ static weir_status read_column(parquet_reader *p, const node *n, weir_column *co
     return WEIR_OK;
 }
 
+/* How many rows lie in the present page of every column, and are sure not to overfill a batch. 1 if any is nested. */
+static weir_status measure_run(parquet_reader *p, uint32_t *count, weir_error *err) {
+    reading *r = &p->r;
+    size_t row_bytes = 1;
+    for (uint32_t i = 0; i<r->scan.fields.count && * count> 1; i++) {
+        const node *n = &r->columns[i];
+        if (!n->leaf_count) continue;
+        leaf *l = &r->leaves[n->first_leaf];
+        WEIR_TRY(expect_entry(r, l, 0, err));
+        *count = is_flat(n) ? WEIR_MIN(*count, l->count - l->next) : 1;
+        row_bytes += l->uses_dictionary ? l->longest_entry : l->longest_value;
+    }
+    *count = (uint32_t)WEIR_MIN(*count, WEIR_BATCH_BYTES / row_bytes + 1);
+    return WEIR_OK;
+}
+
+/* Of a column that is not nested, and whose page has so many more entries. */
+static weir_status read_run(leaf *l, uint32_t count, weir_column *column, weir_error *err) {
+    for (uint32_t end = l->next + count; l->next < end;) {
+        uint32_t first = l->next, at = l->next_value;
+        while (l->next < end && definition_of(l) == l->max_definition) l->next++;
+        l->next_value += l->next - first;
+        weir_column_gather(column, source_of(l), (uint32_t *)l->indexes.data + at, l->next - first);
+        for (; l->next < end && definition_of(l) < l->max_definition; l->next++) {
+            WEIR_TRY(check_null(l, l->declared, err));
+            weir_column_append_null(column);
+        }
+    }
+    return WEIR_OK;
+}
+
+static weir_status read_rows(parquet_reader *p, uint32_t count, weir_batch *rows, weir_error *err) {
+    const parquet_scan *scan = &p->r.scan;
+    for (uint32_t i = 0; i < scan->fields.count; i++) {
+        if (scan->columns[i] == PARQUET_UNWANTED) continue;
+        const node *n = &p->r.columns[i];
+        weir_column *column = &rows->columns[scan->columns[i]];
+        if (count > 1 && is_flat(n))
+            WEIR_TRY(read_run(&p->r.leaves[n->first_leaf], count, column, err));
+        else
+            for (uint32_t row = 0; row < count; row++) WEIR_TRY(read_column(p, n, column, err));
+    }
+    return WEIR_OK;
+}
+
 weir_status parquet_reader_read(parquet_reader *p, weir_batch *rows, weir_error *err) {
     parquet_scan *scan = &p->r.scan;
     while (!weir_batch_is_full(rows)) {
         if (!p->rows_left) WEIR_TRY(next_group(p, err));
         if (!p->rows_left) break;
-        for (uint32_t i = 0; i < scan->fields.count; i++)
-            if (scan->columns[i] != PARQUET_UNWANTED)
-                WEIR_TRY(read_column(p, &p->r.columns[i], &rows->columns[scan->columns[i]], err));
-        p->rows_left--;
-        if (!scan->skipped_rows) {
-            weir_batch_end_row(rows, WEIR_INSERT);
-            continue;
+        uint32_t count = (uint32_t)WEIR_MIN(p->rows_left, WEIR_BATCH_ROWS - weir_batch_rows(rows));
+        if (scan->skipped_rows) count = (uint32_t)WEIR_MIN(count, scan->skipped_rows);
+        WEIR_TRY(measure_run(p, &count, err));
+        WEIR_TRY(read_rows(p, count, rows, err));
+        p->rows_left -= count;
+        if (scan->skipped_rows) {
+            scan->skipped_rows -= count;
+            weir_batch_truncate(rows, weir_batch_rows(rows));
+        } else {
+            memset(weir_buffer_reserve(&rows->kinds, count), WEIR_INSERT, count);
+            rows->kinds.size += count;
         }
-        scan->skipped_rows--;
-        weir_batch_truncate(rows, weir_batch_rows(rows));
     }
     return WEIR_OK;
 }

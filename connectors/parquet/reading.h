@@ -21,9 +21,10 @@ typedef struct {
     uint64_t offset, end, values_left; /* offset: of the next page */
     weir_buffer window;                /* bytes of the file from window_offset on */
     uint64_t window_offset;
-    weir_column dictionary, values; /* in the declared type */
+    weir_column dictionary, values;      /* in the declared type */
+    size_t longest_entry, longest_value; /* of those two, in bytes */
     bool uses_dictionary;
-    weir_buffer definitions, repetitions, indexes; /* of uint32_t */
+    weir_buffer definitions, repetitions, indexes; /* of uint32_t. Without a dictionary, the indexes count up. */
     uint32_t count, next, next_value;
 } leaf;
 

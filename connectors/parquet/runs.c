@@ -14,6 +14,15 @@ uint64_t parquet_bits_at(weir_bytes bytes, int bit_width, size_t index) {
     return bit_width ? (uint64_t)(window >> bit % 8) & UINT64_MAX >> (64 - bit_width) : 0;
 }
 
+static void read_packed(weir_bytes bytes, int bit_width, uint32_t *out, size_t count) {
+    size_t i = 0;
+    for (uint64_t window, bit = 0; i < count && bit / 8 + sizeof window <= bytes.size; i++, bit += (size_t)bit_width) {
+        memcpy(&window, bytes.data + bit / 8, sizeof window);
+        out[i] = (uint32_t)(window >> bit % 8 & (((uint64_t)1 << bit_width) - 1));
+    }
+    for (; i < count; i++) out[i] = (uint32_t)parquet_bits_at(bytes, bit_width, i);
+}
+
 bool parquet_read_runs(weir_bytes bytes, int bit_width, uint32_t *out, size_t count) {
     if (bit_width > 32) return false;
     for (uint64_t head; count;) {
@@ -23,7 +32,11 @@ bool parquet_read_runs(weir_bytes bytes, int bit_width, uint32_t *out, size_t co
                size = ((is_packed ? taken : 1) * (size_t)bit_width + 7) / 8;
         if (size > bytes.size) return false;
         uint32_t first = (uint32_t)parquet_bits_at(bytes, bit_width, 0);
-        for (size_t i = 0; i < taken; i++) *out++ = is_packed ? (uint32_t)parquet_bits_at(bytes, bit_width, i) : first;
+        if (is_packed)
+            read_packed(bytes, bit_width, out, taken);
+        else
+            for (size_t i = 0; i < taken; i++) out[i] = first;
+        out += taken;
         scan_skip(&bytes, size);
         count -= taken;
     }
