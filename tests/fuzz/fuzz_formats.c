@@ -1,63 +1,199 @@
-/* Files of CSV and JSON. The first byte chooses the format, and whether errors are ignored. */
+/* Files of each text format. The first byte chooses the format and its options, and the second the kind of table.
+ * What is read must be sound, and must be writable; and what is written must read again. */
+#include "common/control.h"
 #include "common/options.h"
 #include "common/scan.h"
-#include "connectors/formats/format.h"
+#include "connectors/formats/json.h"
 #include "connectors/formats/options.h"
 #include "fuzz.h"
 #include "sql/parser.h"
-#include "weir/text.h"
+
+#define FLAT                                                                                        \
+    "i INT, s STRING, m DECIMAL(5, 2), t TIMESTAMP(3), y BYTES, a ARRAY<DOUBLE>, r ROW<b BOOLEAN, " \
+    "d DATE>"
+#define DEEP    \
+    "ROW<" FLAT \
+    ", p MAP<STRING, ARRAY<TIME>>, n BIGINT, z TIMESTAMP_LTZ(9), f FLOAT, o TINYINT, g DOUBLE, d DATE, b BOOLEAN"
 
 static const weir_option options[] = {FORMAT_OPTIONS, {0}};
 
-static void decode_all(format_codec *d, weir_bytes text) {
-    weir_batch batch;
-    weir_batch_init(&batch, d->fields);
-    for (size_t size; text.size; scan_skip(&text, size)) {
-        size = format_measure(d, text);
-        if (!size) size = text.size;
-        weir_bytes record = {text.data, size - (text.data[size - 1] == '\n')};
-        bool is_row = format_decode(d, record, &batch) && weir_batch_rows(&batch);
-        for (uint32_t i = 0; is_row && i < d->fields.count; i++) {
-            assert(batch.columns[i].length == 1);
-            weir_bytes value = weir_column_value(&batch.columns[i], 0);
-            assert(!value.data || weir_value_is_sound(d->fields.fields[i].type, value));
+/* The last columns of the type are those of the metadata. */
+static const struct {
+    const format *format;
+    const char *type, *metadata[2];
+    char *key, *value; /* an option */
+    const char *seed;
+} cases[] = {
+#define ROW                                                                                                            \
+    "{\"i\":1.5,\"s\":{\"k\":\"\\ud83c\\udf0a\"},\"m\":\"1e2\",\"t\":\"2024-03-15 10:20:30\",\"y\":\"AAE=\",\"a\":[1," \
+    "null],\"r\":{\"b\":true},\"p\":{\"k\":[\"10:20:30\"]},\"n\":-7,\"z\":\"2024-03-15 10:20:30.5Z\",\"f\":1.25}"
+#define CHANGE "{\"before\":{\"i\":2},\"after\":" ROW ",\"op\":\"u\",\"source\":{\"ts_ms\":1,\"db\":\"d\"}}"
+    {&csv_format,
+     "ROW<" FLAT ">",
+     {0},
+     "csv.escape-character",
+     "\\",
+     "1,\"a\"\"\nb\",1.5,2024-03-15 10:20:30.5,AAE=,1e3;NaN,true;2024-02-29\r\n"},
+    {&csv_format, "ROW<s STRING, a ARRAY<STRING>>", {0}, "csv.field-delimiter", "§", "\"§\"§a;b\n"},
+    {&csv_format, "ROW<s STRING, i INT>", {0}, "csv.allow-comments", "true", " # a\n\"#\",1\n"},
+    {&csv_format, "ROW<s STRING>", {0}, "csv.null-literal", "n", "n\n\"n\"\n\n"},
+    {&json_format, DEEP ">", {0}, "json.encode.ignore-null-fields", "true", ROW "\n"},
+    {&json_format,
+     DEEP ">",
+     {0},
+     "json.map-null-key.mode",
+     "DROP",
+     "{\"i\":1,\"s\":\"a\",\"m\":12.25,\"t\":\"2024-03-15 10:20:30.123\",\"n\":null,\"f\":1.5,\"o\":-128,"
+     "\"g\":-0.125,\"d\":\"2024-02-29\",\"b\":false}\n"},
+    {&debezium_format,
+     DEEP ", x TIMESTAMP_LTZ(3), w MAP<STRING, STRING>>",
+     {"source.timestamp", "source.properties"},
+     "debezium-json.encode.decimal-as-plain-number",
+     "true",
+     CHANGE "\n"},
+    {&debezium_format,
+     DEEP ", x STRING>",
+     {"schema"},
+     "debezium-json.schema-include",
+     "true",
+     "{\"schema\":{},\"payload\":" CHANGE "}\n"},
+    {&canal_format,
+     DEEP ", x ARRAY<STRING>, w TIMESTAMP(3)>",
+     {"pk-names", "event-timestamp"},
+     "canal-json.table.include",
+     "|t.*",
+     "{\"data\":[" ROW
+     ",{}],\"old\":[{\"i\":null},{}],\"type\":\"UPDATE\",\"table\":\"t\",\"pkNames\":[\"i\"],\"es\":5}"},
+    {&maxwell_format,
+     DEEP ", x TIMESTAMP_LTZ(3)>",
+     {"ingestion-timestamp"},
+     "maxwell-json.map-null-key.mode",
+     "DROP",
+     "{\"data\":" ROW ",\"old\":{\"s\":\"\"},\"type\":\"update\",\"ts\":1700000000}\n"},
+    {&raw_format, "ROW<s STRING>", {0}, "raw.charset", "UTF-8", "水\n"},
+    {&raw_format, "ROW<s STRING>", {0}, "raw.charset", "GBK", "\xcb\xae\n"},
+    {&raw_format, "ROW<b BOOLEAN>", {0}, "raw.endianness", "big-endian", "a\n"},
+    {&raw_format, "ROW<d DOUBLE>", {0}, "raw.endianness", "little-endian", "12345678\n"},
+};
+
+static void check_sound(const weir_batch *rows) {
+    for (uint32_t i = 0; i < rows->schema.count; i++) {
+        assert(rows->columns[i].length == weir_batch_rows(rows));
+        for (uint32_t row = 0; row < weir_batch_rows(rows); row++) {
+            weir_bytes value = weir_column_value(&rows->columns[i], row);
+            assert(!value.data || weir_value_is_sound(rows->schema.fields[i].type, value));
         }
-        weir_batch_truncate(&batch, 0);
     }
-    weir_batch_free(&batch);
+}
+
+/* JSON loses nothing, so its rows must come back as they were. */
+static void write_and_read(format_codec *reader, format_codec *writer, weir_batch *rows) {
+    weir_buffer record = {0};
+    uint32_t count = weir_batch_rows(rows);
+    bool is_json = reader->format == &json_format;
+    bool is_written = format_encode(writer, rows, 0, &record);
+    assert(is_written || !is_json);
+    if (is_written && is_json) {
+        bool is_read = format_decode(reader, weir_buffer_value(&record), rows);
+        assert(is_read && weir_batch_rows(rows) == count + 1);
+        assert(weir_batch_keys_equal(rows, 0, rows, count, (weir_key){reader->columns, reader->fields.count}));
+    } else if (is_written && reader->format == &csv_format) {
+        weir_buffer_append_byte(&record, '\n');
+        assert(format_measure(reader, weir_buffer_view(&record)) == record.size);
+    }
+    weir_buffer_free(&record);
+}
+
+/* The quick way through a JSON object must give what the careful one gives for each of its values. */
+static void check_members(format_codec *reader, weir_bytes object, const weir_batch *rows) {
+    weir_batch careful;
+    weir_batch_init(&careful, rows->schema);
+    weir_buffer scratch = {0};
+    weir_bytes key, value;
+    for (json_text_walk walk = {.text = &object}; json_text_next(&walk, &scratch, &key);) {
+        json_text_value(&object, &value);
+        for (uint32_t i = 0; i < reader->fields.count; i++) {
+            if (!weir_bytes_equal(key, weir_bytes_of(reader->fields.fields[i].name))) continue;
+            weir_column_truncate(&careful.columns[i], 0);
+            bool is_read = json_read_column(reader, value, &reader->fields.fields[i], &careful.columns[i]);
+            assert(is_read);
+        }
+    }
+    for (uint32_t i = 0; i < reader->fields.count; i++)
+        assert(!careful.columns[i].length || weir_batch_keys_equal(rows, 0, &careful, 0, (weir_key){&i, 1}));
+    weir_buffer_free(&scratch);
+    weir_batch_free(&careful);
+}
+
+/* Opening takes longer than most inputs do, so each stays open. */
+typedef struct {
+    weir_property given[2];
+    weir_table table;
+    weir_context context;
+    format_metadata metadata[2];
+    format_codec reader, writer;
+    bool can_write;
+    weir_batch rows;
+} subject;
+
+enum { IGNORES_ERRORS = 1, NEEDS_BEFORE = 2, HAS_KEY = 4, VARIANTS = 8 };
+
+static void open_subject(subject *s, size_t index, unsigned variant) {
+    static arena memory;
+    weir_type row;
+    weir_error err;
+    weir_status status = parse_type_text((ast_text){.text = cases[index].type}, &memory, &row, &err);
+    assert(status == WEIR_OK);
+    const char *prefix = arena_format(&memory, "%s.", cases[index].format->name), *const *keys = cases[index].metadata;
+    const uint32_t *columns = arena_indexes(&memory, row.child_count);
+    uint32_t extra = !!keys[0] + !!keys[1], count = row.child_count - extra;
+    *s = (subject){
+        .given = {{.key = cases[index].key, .value = cases[index].value},
+                  {.key = arena_format(&memory, "%signore-parse-errors", prefix), .value = "true"}},
+        .table = {.options = {.table = options, .properties = s->given, .count = 1 + (variant & IGNORES_ERRORS)},
+                  .needs_before = variant & NEEDS_BEFORE,
+                  .rows_key = {columns, !!(variant & HAS_KEY)}},
+        .context = {.table = &s->table, .control = control_new(false)},
+        .metadata = {{keys[0], count}, {keys[1], count + 1}},
+        .reader = {.format = cases[index].format,
+                   .context = &s->context,
+                   .prefix = prefix,
+                   .fields = {row.children, count},
+                   .columns = columns,
+                   .metadata = s->metadata,
+                   .metadata_count = extra}};
+    s->writer = s->reader;
+    s->writer.writes = true;
+    status = weir_zone_find("Asia/Shanghai", &s->context.zone, &err);
+    if (status == WEIR_OK) status = format_open(&s->reader, &err);
+    assert(status == WEIR_OK);
+    s->can_write = format_open(&s->writer, &err) == WEIR_OK;
+    weir_batch_init(&s->rows, (weir_schema){row.children, row.child_count});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (!size) return -1;
-    const format *f = *data & 1 ? &json_format : &csv_format;
-    char *ignores = *data & 2 ? "true" : "false";
-    weir_property given[] = {{.key = "csv.ignore-parse-errors", .value = ignores},
-                             {.key = "json.ignore-parse-errors", .value = ignores},
-                             {.key = "csv.escape-character", .value = "\\"}};
-    arena memory = {0};
-    weir_type row;
-    weir_error err;
-    const char *type = "ROW<i INT, s STRING, m DECIMAL(5, 2), t TIMESTAMP(3), y BYTES, a ARRAY<DOUBLE>, "
-                       "r ROW<b BOOLEAN, d DATE>, p MAP<STRING, ARRAY<TIME>>>";
-    weir_status status = parse_type_text((ast_text){.text = type}, &memory, &row, &err);
-    assert(status == WEIR_OK);
-    weir_table table = {.options = {.table = options, .properties = given, .count = WEIR_COUNT(given)}};
-    format_codec d = {.format = f,
-                      .context = &(weir_context){.table = &table},
-                      .prefix = f == &csv_format ? "csv." : "json.",
-                      .fields = {row.children, row.child_count - (f == &csv_format)},
-                      .columns = arena_indexes(&memory, row.child_count)};
-    status = format_open(&d, &err);
-    assert(status == WEIR_OK);
-    decode_all(&d, (weir_bytes){data + 1, size - 1});
-    format_close(&d);
-    arena_release(&memory);
+    static subject subjects[WEIR_COUNT(cases)][VARIANTS];
+    if (size < 2) return -1;
+    subject *s = &subjects[data[0] % WEIR_COUNT(cases)][data[1] % VARIANTS];
+    if (!s->reader.format) open_subject(s, data[0] % WEIR_COUNT(cases), data[1] % VARIANTS);
+    for (weir_bytes text = {data + 2, size - 2}; text.size; scan_skip(&text, size)) {
+        size = format_measure(&s->reader, text);
+        if (!size) size = text.size;
+        weir_bytes record = {text.data, size - (text.data[size - 1] == '\n')};
+        weir_batch_truncate(&s->rows, 0);
+        format_decode(&s->reader, record, &s->rows);
+        check_sound(&s->rows);
+        if (!weir_batch_rows(&s->rows)) continue;
+        if (s->reader.format == &json_format) check_members(&s->reader, record, &s->rows);
+        if (s->can_write) write_and_read(&s->reader, &s->writer, &s->rows);
+    }
     return 0;
 }
 
 void fuzz_make_seeds(void) {
-    fuzz_add_seed(weir_bytes_of("01,\"a\"\"\nb\",1.5,2024-03-15 10:20:30.5,AAE=,1e3;NaN,true;2024-02-29\r\n"));
-    fuzz_add_seed(
-        weir_bytes_of("1{\"i\":1.5,\"s\":{\"k\":\"\\ud83c\\udf0a\"},\"m\":\"1e2\",\"t\":\"2024-03-15 10:20:30\","
-                      "\"y\":\"AAE=\",\"a\":[1,null],\"r\":{\"b\":true},\"p\":{\"k\":[\"10:20:30\"]}}\n"));
+    for (size_t i = 0; i < WEIR_COUNT(cases); i++) {
+        char *seed = weir_format("%c%c%s", (int)(i + WEIR_COUNT(cases)), '0' + (int)(i % VARIANTS), cases[i].seed);
+        fuzz_add_seed(weir_bytes_of(seed));
+        free(seed);
+    }
 }

@@ -96,10 +96,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 }
 
 static void add_seed(uint32_t field, uint32_t count, weir_property *given, uint32_t given_count) {
-    static const char *const records[] = {
+    static const char full[] =
         "{\"i\":1,\"s\":\"水\",\"m\":-1.25,\"t\":\"2024-03-15 10:20:30.5\",\"b\":true,\"f\":0.5,\"d\":\"2024-03-15\","
-        "\"c\":\"10:20:30\",\"a\":[[1,null],[],null],\"p\":{\"k\":{\"y\":\"AAE=\",\"o\":3},\"l\":null}}",
-        "{}", "{\"i\":2,\"s\":\"\",\"b\":false,\"a\":[],\"p\":{}}"};
+        "\"c\":\"10:20:30\",\"a\":[[1,null],[],null],\"p\":{\"k\":{\"y\":\"AAE=\",\"o\":3},\"l\":null}}";
+    static const char *const records[] = {full, "{}", "{\"i\":2,\"s\":\"\",\"b\":false,\"a\":[],\"p\":{}}"};
     weir_schema part = {schema.fields + field, count};
     weir_table table = {.options = {.table = options}};
     format_codec json = {.format = &json_format,
