@@ -116,31 +116,31 @@ def random_table(types, rows, nulls=0.2, kinds=None):
     return pa.table({name: column(kind) for name, kind in types.items()})
 
 
-def _json(value, kind, **style):
+def _json(value, kind, encoder):
     if value is None:
         return "null"
-    comma, colon = style["separators"]
+    comma, colon = encoder.item_separator, encoder.key_separator
     if pa.types.is_map(kind) or pa.types.is_struct(kind):
         is_map = pa.types.is_map(kind)
         members = [
-            json.dumps(key, **style) + colon + _json(item, kind.item_type if is_map else kind.field(key).type, **style)
+            encoder.encode(key) + colon + _json(item, kind.item_type if is_map else kind.field(key).type, encoder)
             for key, item in (value if is_map else value.items())
         ]
         return "{" + comma.join(members) + "}"
     if pa.types.is_list(kind):
-        return "[" + comma.join(_json(item, kind.value_type, **style) for item in value) + "]"
+        return "[" + comma.join(_json(item, kind.value_type, encoder) for item in value) + "]"
     if pa.types.is_decimal(kind):
         return f"{value:f}"
     if pa.types.is_temporal(kind):
         text = str(value).replace("+00:00", "Z")
         return json.dumps(text.replace("000Z", "Z"))
-    return json.dumps(base64.b64encode(value).decode() if pa.types.is_binary(kind) else value, **style)
+    return encoder.encode(base64.b64encode(value).decode() if pa.types.is_binary(kind) else value)
 
 
 def json_lines(table, separators=(",", ":"), ensure_ascii=False):
     row = pa.struct(list(table.schema))
-    style = {"separators": separators, "ensure_ascii": ensure_ascii}
-    return "".join(_json(values, row, **style) + "\n" for values in table.to_pylist())
+    encoder = json.JSONEncoder(separators=separators, ensure_ascii=ensure_ascii)
+    return "".join(_json(values, row, encoder) + "\n" for values in table.to_pylist())
 
 
 def files(name, declared, kind, options=None):

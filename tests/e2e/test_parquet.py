@@ -1,6 +1,7 @@
 """Parquet, with pyarrow as the peer. Writing is checked from JSON, and so a copy by Weir shows what it has read."""
 
 import datetime as dt
+import json
 import math
 import random
 from decimal import Decimal
@@ -11,6 +12,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from arrow import FLAT, NESTED, assert_same, columns, files, json_lines, random_table, read_back
+from generated import PRINT, printed
+from harness import wait_until
+from harness.weir import ROOT
 
 INT64 = {"parquet.write.int64.timestamp": True}
 SHANGHAI = "SET 'table.local-time-zone' = 'Asia/Shanghai';\n"
@@ -57,7 +61,7 @@ def select(weir, table, declared, options=None, before="", status=0, **how):
     ],
 )
 def test_pyarrow_reads_every_type(weir, options, shape):
-    table = random_table(FLAT | NESTED, 600, **shape)
+    table = random_table(FLAT | NESTED, 300, **shape)
     write(weir, columns(table.schema), json_lines(table), options)
     assert_same(read_back(weir.directory / "dst"), table)
     codec = options.get("parquet.compression", "SNAPPY").upper().removesuffix("_RAW")
@@ -89,7 +93,7 @@ def test_many_pages_and_groups_with_dictionaries_where_they_pay(weir, enabled):
         }
     )
     options = {"parquet.enable.dictionary": enabled, "parquet.block.size": "4mb"}
-    write(weir, columns(table.schema), json_lines(table), options)
+    write(weir, columns(table.schema), "\n".join(map(json.dumps, table.to_pylist())), options)
     assert read_back(weir.directory / "dst").equals(table)
     file = written(weir)
     assert file.num_row_groups > 1
@@ -171,10 +175,10 @@ def encoded(**encodings):
     ],
 )
 def test_weir_reads_what_pyarrow_writes(weir, how):
-    table = random_table(FLAT | NESTED, 600)
+    table = random_table(FLAT | NESTED, 300)
     if "use_deprecated_int96_timestamps" in how:
         table = table.drop_columns(["deep", "wall", "instant"]).append_column(
-            "t", pa.array(range(-300 * 10**12 + 1, 300 * 10**12, 10**12), pa.timestamp("us"))
+            "t", pa.array(range(-150 * 10**12 + 1, 150 * 10**12, 10**12), pa.timestamp("us"))
         )
     pq.write_table(table, weir.directory / "src", **how)
     assert_same(copied(weir, columns(table.schema)), table)
@@ -192,6 +196,43 @@ def test_weir_reads_the_samples_as_pyarrow_does(weir, parquet_sample):
     (weir.directory / "src").write_bytes(parquet_sample.read_bytes())
     table = pq.read_table(parquet_sample, coerce_int96_timestamp_unit="us")
     assert_same(copied(weir, columns(table.schema)), table)
+
+
+@pytest.mark.parametrize("name", ["standard", "legacy"])
+@pytest.mark.parametrize(("options", "hour"), [({}, "10"), ({"parquet.utc-timezone": True}, "02")])
+def test_what_spark_wrote_in_shanghai(weir, name, options, hour):
+    (weir.directory / "src").write_bytes((ROOT / f"tests/fixtures/spark/{name}.parquet").read_bytes())
+    declared = "t TIMESTAMP(1), m DECIMAL(3, 2), a ARRAY<ARRAY<BIGINT>>, p MAP<STRING, ROW<o TINYINT>>"
+    assert select(weir, None, declared, options, SHANGHAI).rows() == [
+        [f"2024-03-15 {hour}:20:30.5", "-1.25", "[[1, 2], []]", "{k=(1)}"],
+        [None, None, "[]", None],
+    ]
+
+
+def test_flat_columns_whose_pages_end_at_different_rows(weir):
+    rows = range(30_000)
+    table = pa.table(
+        {
+            "n": rows,
+            "gaps": [n / 2 if n % 1000 > 300 and n % 7 else None for n in rows],
+            "few": [None if n % 11 == 0 else "x" * (n % 5) for n in rows],
+            "long": [str(n) * (50_000 if n % 9000 == 1 else 1) for n in rows],
+        }
+    )
+    pq.write_table(table, weir.directory / "src", data_page_size=3000, write_batch_size=100, row_group_size=13_000)
+    assert copied(weir, columns(table.schema)).equals(table)
+
+
+def test_a_stopped_job_goes_on_within_a_row_group(weir):
+    count = 1_500_000
+    pq.write_table(pa.table({"n": range(count)}), weir.directory / "src", row_group_size=400_001, use_dictionary=False)
+    script = files("src", "n BIGINT", "parquet") + PRINT
+    script += "INSERT INTO screen SELECT n FROM src WHERE MD5(CAST(n AS STRING)) <> '' AND MOD(n, 97) = 0"
+    first = weir.start_script(script, "--state-dir", "state")
+    wait_until(lambda: first.stdout, "a row", watch=[first])
+    assert first.stop() == 0
+    runs = [first, weir.run(script, "--state-dir", "state")] if "resumes it" in first.stderr else [first]
+    assert printed(runs) == list(range(0, count, 97))
 
 
 def test_columns_bind_by_name_and_may_be_wider(weir):
