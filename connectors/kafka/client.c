@@ -68,13 +68,17 @@ static const char *servers_of(const kafka_client *c) {
     return kafka_property(&c->context->table->options, "bootstrap.servers");
 }
 
+void kafka_client_note_answer(kafka_client *c) {
+    c->is_down = c->is_refused = false;
+    *c->trouble = 0;
+}
+
 void kafka_client_probe(kafka_client *c) {
     const struct rd_kafka_metadata *metadata;
     if (rd_kafka_metadata(c->handle, 0, NULL, &metadata, PROBE_MS)) return;
     rd_kafka_metadata_destroy(metadata);
     rd_kafka_poll(c->handle, 0);
-    c->is_down = c->is_refused = false;
-    *c->trouble = 0;
+    kafka_client_note_answer(c);
 }
 
 void kafka_client_show_waiting(const kafka_client *c) {
@@ -111,8 +115,11 @@ static const char *remedy_for(rd_kafka_resp_err_t code) {
 weir_status kafka_fail(const kafka_client *c, rd_kafka_resp_err_t code, const char *what, const char *detail,
                        weir_error *err) {
     const char *remedy = remedy_for(code);
-    if (!remedy && *c->trouble && (c->is_down || c->is_refused)) detail = c->trouble;
-    if (!remedy && c->is_refused) remedy = "Check the table's 'properties.sasl.*' and 'properties.ssl.*' options.";
+    /* A code that is librdkafka's own, and not a broker's, mostly says no more than that time ran out. */
+    bool is_unanswered = !remedy && code < RD_KAFKA_RESP_ERR__END && code != RD_KAFKA_RESP_ERR__FENCED;
+    if (is_unanswered && *c->trouble) detail = c->trouble;
+    if (is_unanswered && c->is_refused)
+        remedy = "Check the table's 'properties.sasl.*' and 'properties.ssl.*' options.";
     weir_error_set(err, (weir_sql_pos){0}, "%s %s for table \"%s\" on Kafka at %.200s: %s",
                    remedy ? "cannot" : "could not", what, c->context->table->name, servers_of(c),
                    detail && *detail ? detail : rd_kafka_err2str(code));

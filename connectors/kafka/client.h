@@ -22,6 +22,8 @@ weir_status kafka_client_start(kafka_client *c, weir_error *err);
 weir_status kafka_client_open(kafka_client *c, const weir_context *context, const char *group, weir_error *err);
 void kafka_client_close(kafka_client *c);
 
+/* A broker has answered, so earlier failures are no news. */
+void kafka_client_note_answer(kafka_client *c);
 /* Asks whether the brokers are back, which librdkafka does not announce. */
 void kafka_client_probe(kafka_client *c);
 /* Shows the user that the job waits for the brokers. */

@@ -83,11 +83,12 @@ static weir_status check_sink(const weir_context *context, weir_sink_traits *tra
 
 // clang-format off
 #define TEXT_TYPE {.id = WEIR_VARCHAR, .precision = WEIR_MAX_LENGTH}
+#define BYTES_TYPE {.id = WEIR_VARBINARY, .precision = WEIR_MAX_LENGTH}
 #define TIME_TYPE {.id = WEIR_TIMESTAMP_LTZ, .precision = 3}
 #define NESTED_TYPE(kind, fields) {.id = (kind), .children = (fields), .child_count = WEIR_COUNT(fields)}
 #define FIELD(text, ...) {.name = (text), .type = __VA_ARGS__}
 
-static const weir_field header[] = {FIELD("key", TEXT_TYPE), FIELD("value", {.id = WEIR_VARBINARY, .precision = WEIR_MAX_LENGTH})};
+static const weir_field header[] = {FIELD("key", TEXT_TYPE), FIELD("value", BYTES_TYPE)};
 static const weir_field header_row[] = {FIELD("element", NESTED_TYPE(WEIR_ROW, header))};
 static const weir_field one_text[] = {FIELD("element", TEXT_TYPE)};
 static const weir_field text_to_text[] = {FIELD("key", TEXT_TYPE), FIELD("value", TEXT_TYPE)};
@@ -155,7 +156,7 @@ static const weir_field read_metadata[] = {
     {.key = "sink.delivery-guarantee", .old_key = "sink.semantic", .type = WEIR_OPTION_CHOICE, \
      .choices = "at-least-once|exactly-once|none", .fallback = "at-least-once", \
      .doc = "What holds after a crash. none is at-least-once."}, \
-    {.key = "sink.transactional-id-prefix", .doc = "For exactly-once: the start of its transactional ids and groups."}, \
+    {.key = "sink.transactional-id-prefix", .doc = "For exactly-once: starts its transactional ids and groups."}, \
     {.key = "sink.transaction-naming-strategy", .type = WEIR_OPTION_CHOICE, .choices = "INCREMENTING|POOLING", \
      .doc = "No meaning in Weir, where each writer keeps one id."}, \
     WEIR_SINK_PARALLELISM, \

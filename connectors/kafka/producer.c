@@ -134,5 +134,7 @@ weir_status kafka_producer_flush(kafka_producer *p, weir_error *err) {
     for (int64_t began_ms = weir_clock_ms(); rd_kafka_flush(p->client.handle, WAIT_MS);)
         WEIR_TRY(keep_waiting(p, began_ms, err));
     stop_waiting(p);
-    return kafka_producer_check(p, err);
+    WEIR_TRY(kafka_producer_check(p, err));
+    kafka_client_note_answer(&p->client);
+    return WEIR_OK;
 }

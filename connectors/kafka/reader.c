@@ -7,7 +7,7 @@
 #include "connectors/kafka/decoder.h"
 #include "connectors/kafka/kafka.h"
 
-enum { TICK_MS = 500, MESSAGES_PER_POLL = WEIR_BATCH_ROWS, STALL_MS = 3000, LAST_COMMIT_MS = 3000 };
+enum { TICK_MS = 500, STALL_MS = 3000, LAST_COMMIT_MS = 3000 };
 
 typedef struct {
     kafka_split split;
@@ -32,6 +32,7 @@ typedef struct {
     arena memory;
     weir_batch rows; /* all from the current partition */
     bool has_answer, commits, shows_waiting;
+    bool is_cut_off; /* it has run dry, and no broker answers */
     uint64_t saved_checkpoint;
     uint32_t open_commits;
     rd_kafka_resp_err_t commit_failure;
@@ -41,7 +42,7 @@ typedef struct {
 static void close_reader(void *state) {
     reader *r = state;
     int64_t deadline_ms = weir_clock_ms() + LAST_COMMIT_MS;
-    while (r->open_commits && !r->client.is_down && weir_clock_ms() < deadline_ms) rd_kafka_poll(r->client.handle, 10);
+    while (r->open_commits && !r->is_cut_off && weir_clock_ms() < deadline_ms) rd_kafka_poll(r->client.handle, 10);
     for (uint32_t i = 0; i < r->count; i++) {
         partition *p = &r->partitions[i];
         if (p->is_fetching) rd_kafka_consume_stop(p->topic, p->split.partition);
@@ -226,9 +227,9 @@ static void report(reader *r, bool is_idle) {
     }
     if (r->client.is_down && is_idle) kafka_client_probe(&r->client);
     if (!r->client.is_down && is_idle) look_for_deleted(r);
-    bool is_down = r->client.is_down && is_idle && r->fetching_count;
-    if (!is_down) r->host->set_lag(r->host, lag_ms);
-    if (is_down) {
+    r->is_cut_off = r->client.is_down && is_idle && r->fetching_count;
+    if (!r->is_cut_off) r->host->set_lag(r->host, lag_ms);
+    if (r->is_cut_off) {
         kafka_client_show_waiting(&r->client);
     } else if (missing) {
         char *reason = weir_format("waiting for topic '%s', which no longer exists", missing->split.topic);
@@ -237,7 +238,7 @@ static void report(reader *r, bool is_idle) {
     } else if (r->shows_waiting) {
         weir_set_waiting(r->context, NULL);
     }
-    r->shows_waiting = is_down || missing;
+    r->shows_waiting = r->is_cut_off || missing;
 }
 
 static weir_status poll_reader(void *state, bool no_more_splits, weir_poll *result, weir_error *err) {
@@ -245,24 +246,24 @@ static weir_status poll_reader(void *state, bool no_more_splits, weir_poll *resu
     eventfd_read(r->wake_fd, &(eventfd_t){0});
     rd_kafka_poll(r->client.handle, 0);
     bool is_drained = false;
-    for (int taken = 0; taken < MESSAGES_PER_POLL && !is_drained; taken++) {
+    for (size_t taken = 0, bytes = 0; taken < WEIR_BATCH_ROWS && bytes < WEIR_BATCH_BYTES; taken++) {
         rd_kafka_message_t *message = r->count ? rd_kafka_consume_queue(r->messages, 0) : NULL;
         is_drained = !message;
         if (is_drained) break;
+        bytes += message->len + message->key_len;
         weir_status status = take(r, message, err);
         rd_kafka_message_destroy(message);
         WEIR_TRY(status);
-        if (taken % 64 == 63 && weir_batch_is_full(&r->rows)) break;
     }
     WEIR_TRY(emit(r, err));
     result->caught_up = is_drained && is_caught_up(r);
-    if (!result->caught_up && !r->client.is_down) wake_fetchers(r);
+    if (!result->caught_up && !r->is_cut_off) wake_fetchers(r);
     if (weir_clock_ms() >= r->tick_ms) {
         report(r, is_drained);
         r->tick_ms = weir_clock_ms() + TICK_MS;
     }
     if (weir_clock_ms() >= r->discovery_ms) {
-        if (r->has_answer && !r->client.is_down) r->host->split_finished(r->host, weir_bytes_of(""));
+        if (r->has_answer && !r->is_cut_off) r->host->split_finished(r->host, weir_bytes_of(""));
         schedule_discovery(r);
     }
     result->state = no_more_splits && !r->fetching_count ? WEIR_POLL_END : is_drained ? WEIR_POLL_IDLE : WEIR_POLL_MORE;
@@ -302,7 +303,7 @@ static void on_commit(rd_kafka_t *handle, rd_kafka_resp_err_t code, rd_kafka_top
 static weir_status checkpoint_complete(void *state, uint64_t checkpoint, weir_error *err) {
     (void)err;
     reader *r = state;
-    if (!r->commits || checkpoint != r->saved_checkpoint || (r->client.is_down && r->shows_waiting)) return WEIR_OK;
+    if (!r->commits || checkpoint != r->saved_checkpoint || r->is_cut_off) return WEIR_OK;
     rd_kafka_topic_partition_list_t *offsets = rd_kafka_topic_partition_list_new((int)r->count);
     for (const partition *p = r->partitions; p < r->partitions + r->count; p++)
         if (p->saved >= 0 && !p->is_missing)

@@ -17,6 +17,7 @@ typedef struct {
     kafka_transactor transactor; /* exactly-once */
     weir_buffer held;
     bool has_demanded;
+    bool is_unsettled; /* the brokers may still be completing its last transaction */
 
     /* These are for upsert-kafka. */
     weir_key identity; /* the primary key, and the topic if a column gives it */
@@ -50,16 +51,23 @@ static void prepare_upserts(writer *w, const weir_table *table) {
     if (w->folds) fold_init(&w->buffer, table->rows, w->identity, max_rows, FOLD_BYTES);
 }
 
+static bool has_slots(const writer *w) {
+    return w->encoder.placing != KAFKA_BY_KEY;
+}
+
+static weir_status open_transactor(writer *w, weir_error *err) {
+    return kafka_transactor_open(&w->transactor, w->encoder.context, w->encoder.context->subtask, has_slots(w), err);
+}
+
 static weir_status open_writer(const weir_context *context, weir_writer_host *host, void **state, weir_error *err) {
     writer *w = *state = weir_alloc(1, sizeof *w);
     w->host = host;
     w->is_exactly_once = kafka_is_exactly_once(context->table);
     weir_status status = kafka_encoder_open(&w->encoder, context, err);
-    bool has_slots = w->encoder.placing != KAFKA_BY_KEY;
     if (status == WEIR_OK && w->encoder.upserts) prepare_upserts(w, context->table);
     if (status == WEIR_OK)
-        status = w->is_exactly_once ? kafka_transactor_open(&w->transactor, context, context->subtask, has_slots, err)
-                                    : kafka_producer_open(&w->producer, context, has_slots, NULL, err);
+        status = w->is_exactly_once ? open_transactor(w, err)
+                                    : kafka_producer_open(&w->producer, context, has_slots(w), NULL, err);
     if (status != WEIR_OK) close_writer(w);
     return status;
 }
@@ -122,6 +130,15 @@ static weir_status idle(void *state, int *again_in_ms, weir_error *err) {
     return WEIR_OK;
 }
 
+/* A commit returns before readers see its rows, and a new producer starts only once they do. Without this, the next
+ * statement of a script could miss them. */
+static weir_status settle_at_end(writer *w, weir_error *err) {
+    if (!w->is_unsettled || w->host->input_state(w->host) != WEIR_INPUT_ENDED) return WEIR_OK;
+    w->is_unsettled = false;
+    kafka_transactor_close(&w->transactor);
+    return open_transactor(w, err);
+}
+
 static weir_status prepare_commit(void *state, uint64_t checkpoint, weir_buffer *committable, weir_error *err) {
     (void)checkpoint;
     writer *w = state;
@@ -130,13 +147,14 @@ static weir_status prepare_commit(void *state, uint64_t checkpoint, weir_buffer 
     weir_buffer_append(committable, w->held.data, w->held.size);
     weir_buffer_free(&w->held);
     w->has_demanded = false;
-    return WEIR_OK;
+    return committable->size ? WEIR_OK : settle_at_end(w, err);
 }
 
 static weir_status commit(void *state, const weir_committable *committables, uint32_t count, weir_error *err) {
     writer *w = state;
     for (uint32_t i = 0; i < count; i++) WEIR_TRY(kafka_transactor_commit(&w->transactor, &committables[i], err));
-    return WEIR_OK;
+    w->is_unsettled = true;
+    return settle_at_end(w, err);
 }
 
 const weir_writer kafka_writer = {.open = open_writer,

@@ -78,10 +78,9 @@ class _Cluster:
     def messages(self, topic: str) -> list[Any]:
         """All that is committed so far, by partition and offset."""
         settings = self.settings(group_id="reader", enable_auto_commit=False, enable_partition_eof=True)
+        settings |= self.settings(fetch_wait_max_ms=10, fetch_error_backoff_ms=10)
         unread, found = set(self._partitions(topic)), []
-        with contextlib.closing(
-            Consumer({**settings, "fetch.wait.max.ms": 10, "fetch.error.backoff.ms": 10})
-        ) as consumer:
+        with contextlib.closing(Consumer(settings)) as consumer:
             consumer.assign([TopicPartition(topic, number, -2) for number in unread])
             while unread:
                 if (message := consumer.poll(TIMEOUT_S)) is None:

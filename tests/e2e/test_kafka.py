@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from generated import OFTEN, ids
-from harness import free_port
+from harness import free_port, wait_until
 from harness.kafka import jaas
 from harness.weir import ROOT
 from topics import (
@@ -338,3 +338,48 @@ def test_the_example(weir, mock_kafka):
     job = weir.start("run", ROOT / "examples/kafka-changes.sql", env={"KAFKA_BROKERS": mock_kafka.address})
     latest = {b'{"id":1}': b'{"id":1,"v":"a"}', b'{"id":2}': None}
     wait_for(lambda: dict(pairs_in(mock_kafka, "notes-latest")), latest, job)
+
+
+def test_a_decimal_in_debeziums_default_encoding_is_explained(weir, mock_kafka):
+    topic = mock_kafka.create_topic()
+    mock_kafka.send(topic, [change("c", after=(1, "BNI="))])
+    error = select(weir, mock_kafka, topic, CHANGES, columns="id INT, v DECIMAL(6, 2)", status=1).stderr
+    assert "decimal.handling.mode" in error
+
+
+def test_batch_mode_reads_to_the_end(weir, mock_kafka):
+    topic = mock_kafka.create_topic()
+    mock_kafka.send(topic, numbered([1, 2]))
+    query = "SET 'execution.runtime-mode' = 'batch'; SELECT * FROM t"
+    assert selected(select(weir, mock_kafka, topic, query=query)) == [1, 2]
+
+
+def test_the_partition_that_is_furthest_behind_holds_the_watermark(cluster, weir, mock_kafka):
+    topic = mock_kafka.create_topic()
+
+    def send(day, partitions):
+        for partition in partitions:
+            mock_kafka.send(topic, [{"ts": f"2024-01-0{day} 12:00:00"}], partition=partition)
+
+    def complete_days():
+        return sorted(path.parent.name[-1] for path in weir.directory.glob("out/*/_SUCCESS"))
+
+    send(1, range(4))
+    send(2, range(4))
+    send(5, range(3))
+    job = cluster.submit(
+        OFTEN
+        + table(mock_kafka, topic, columns="ts TIMESTAMP(3), WATERMARK FOR ts AS ts")
+        + f"""CREATE TABLE days (ts TIMESTAMP(3), dt STRING) PARTITIONED BY (dt) WITH (
+            'connector' = 'filesystem', 'path' = '{weir.directory}/out', 'format' = 'json',
+            'sink.partition-commit.trigger' = 'partition-time', 'sink.partition-commit.delay' = '1d',
+            'sink.partition-commit.policy.kind' = 'success-file');
+        INSERT INTO days SELECT ts, DATE_FORMAT(ts, 'yyyy-MM-dd') FROM t"""
+    )
+    wait_until(lambda: cluster.status(job)["rows_written"] == 11, "the rows")
+    for _ in range(3):
+        cluster.wait_for_checkpoint(job)
+    assert complete_days() == ["1"]
+    send(5, [3])
+    wait_for(complete_days, ["1", "2"])
+    assert cluster.status(job)["lag_ms"] is not None

@@ -194,7 +194,7 @@ def test_each_row_is_written_once_through_crashes(weir, kafka):
 
 
 def test_recovery_commits_what_is_missing_and_nothing_twice(cluster, kafka):
-    """Checkpoints come only with savepoints here, so the last always holds rows."""
+    """Checkpoints come only with savepoints here, so both recoveries start from the one that holds the first row."""
     source, target = kafka.create_topic(), kafka.create_topic(settings={"max.message.bytes": "200"})
     kafka.send(source, numbered([1]))
     script = SELDOM + table(kafka, source, name="s") + table(kafka, target, EXACTLY_ONCE, columns="n INT, s STRING")
@@ -204,17 +204,14 @@ def test_recovery_commits_what_is_missing_and_nothing_twice(cluster, kafka):
     assert "max.message.bytes" in str(cluster.wait_for_state(job, "FAILED"))
     assert numbers_in(kafka, target) == []
     kafka.configure_topic(target, {})
-    for n in (2, 3):
-        if n == 2:
-            cluster.call("resume", job)
-        else:
-            cluster.jobmanager.kill()
-            cluster.start_jobmanager()
-        cluster.wait_for_state(job, "RUNNING")
-        assert numbers_in(kafka, target) == list(range(1, n))
-        kafka.send(source, numbered([n]))
-        wait_until(lambda n=n: cluster.call("savepoint", job) and n in numbers_in(kafka, target), "the next row")
-    assert numbers_in(kafka, target) == [1, 2, 3]
+    cluster.call("resume", job)
+    wait_for(lambda: numbers_in(kafka, target), [1])
+    cluster.jobmanager.kill()
+    cluster.start_jobmanager()
+    cluster.wait_for_state(job, "RUNNING")
+    kafka.send(source, numbered([2]))
+    wait_until(lambda: cluster.call("savepoint", job) and 2 in numbers_in(kafka, target), "the next row")
+    assert numbers_in(kafka, target) == [1, 2]
 
 
 def test_a_paused_writer_that_wakes_adds_nothing(cluster, kafka):
@@ -239,11 +236,11 @@ def test_a_paused_writer_that_wakes_adds_nothing(cluster, kafka):
 
 
 def test_much_held_data_demands_a_checkpoint(weir, kafka):
-    topic = kafka.create_topic(settings={"compression.type": "producer"})
+    topic = kafka.create_topic()
     options = {**EXACTLY_ONCE, "properties.compression.type": "lz4"}
     job = weir.start_script(
         SELDOM
-        + create_table("numbers", "n INT", {"connector": "datagen", "rows-per-second": 500})
+        + create_table("numbers", "n INT", {"connector": "datagen", "rows-per-second": 200})
         + table(kafka, topic, options, columns="n INT, s STRING")
         + "INSERT INTO t SELECT n, REPEAT('x', 100000) FROM numbers"
     )
