@@ -280,7 +280,11 @@ weir_status store_carry_out(const catalog_change *change, bool lenient, weir_err
     arena memory = {0};
     weir_status status = store_connect(s, err);
     if (status == WEIR_OK) status = outcome(s, s->type->begin(s->connection, err), err);
-    if (status == WEIR_OK) status = apply(change, &memory, lenient, err);
+    bool has_begun = status == WEIR_OK;
+    if (has_begun) status = apply(change, &memory, lenient, err);
+    /* What the catalog has against the change is about the statement, and not about the catalog's declaration. */
+    if (has_begun && status == WEIR_INVALID && memcmp(&err->pos, &s->table.pos, sizeof err->pos) == 0)
+        err->pos = change->statement->name.pos;
     if (status == WEIR_OK) status = outcome(s, s->type->commit(s->connection, err), err);
     store_rest(s);
     arena_release(&memory);

@@ -96,6 +96,8 @@ void parse_table_definition(parser *p, ast_statement *statement);
 /* The same in Hive's dialect, and what follows a database's comment there. */
 void parse_hive_table(parser *p, ast_statement *statement, bool is_external);
 void parse_hive_database(parser *p, ast_definition *database);
+/* After ALTER and the name: the forms that only Hive has. */
+void refuse_hive_alteration(parser *p);
 /* Each of these follows its keyword. */
 void parse_create(parser *p, ast_statement *statement);
 void parse_drop(parser *p, ast_statement *statement);

@@ -149,6 +149,7 @@ static void parse_change_of_columns(parser *p, ast_statement *statement) {
 void parse_alter(parser *p, ast_statement *statement) {
     statement->kind = AST_ALTER;
     parse_object(p, statement, "ALTER", "IF EXISTS");
+    if (statement->is_hive) refuse_hive_alteration(p);
     if (statement->object >= AST_TABLE && parser_accept(p, "RENAME TO")) {
         statement->alteration = AST_ALTER_RENAME;
         statement->new_name = parse_path(p, "the new name");

@@ -115,6 +115,21 @@ void parse_hive_table(parser *p, ast_statement *statement, bool is_external) {
                     "the table has no columns");
 }
 
+void refuse_hive_alteration(parser *p) {
+    static const missing_feature missing[] = {
+        {"ADD COLUMNS", NULL, "Write ADD name type AFTER the last column that is no partition key."},
+        {"REPLACE COLUMNS", NULL, "Make a new table."},
+        {"CHANGE", "CHANGE COLUMN", "To change a type, write MODIFY name type."},
+        {"UNSET", "UNSET TBLPROPERTIES", "Write RESET ('key')."},
+        {"SET LOCATION", NULL, "Do that in Hive."},
+        {"SET FILEFORMAT", NULL, "Do that in Hive."},
+        {"SET SERDE", NULL, "Do that in Hive."},
+        {"SET SERDEPROPERTIES", NULL, "Do that in Hive."},
+        {0},
+    };
+    parser_refuse(p, missing);
+}
+
 void parse_hive_database(parser *p, ast_definition *database) {
     if (parser_accept(p, "LOCATION")) put_string(p, database, "hive.database.location-uri");
     if (parser_accept(p, "WITH DBPROPERTIES")) put_list(p, database, "");

@@ -81,7 +81,8 @@ void parse_describe(parser *p, ast_statement *statement) {
     statement->showing = AST_SHOW_DETAILS;
     if (name_follows(p)) parser_refuse(p, missing_descriptions);
     statement->object = name_follows(p) && parser_accept(p, "CATALOG") ? AST_CATALOG : AST_TABLE;
-    statement->extended = name_follows(p) && parser_accept(p, "EXTENDED");
+    statement->extended =
+        name_follows(p) && (parser_accept(p, "EXTENDED") || (statement->is_hive && parser_accept(p, "FORMATTED")));
     parser_accept(p, "TABLE");
     parse_object_name(p, statement);
 }

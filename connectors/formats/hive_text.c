@@ -178,12 +178,17 @@ static bool write_value(format_codec *c, weir_type type, weir_bytes value, uint3
         return write_text(c, weir_buffer_value(&s->text), level, out);
     }
     bool is_map = type.id == WEIR_MAP;
+    bool has_items = value.size;
+    size_t start = out->size;
     weir_bytes item;
     for (size_t i = 0; weir_item_next(&value, &item); i++) {
         if (i) weir_buffer_append_byte(out, s->separators[level + (is_map && i % 2)]);
         if (!write_value(c, weir_item_type(type, i), item, level + 1 + is_map, out)) return false;
     }
-    return true;
+    /* A lone item has no separator to show that it is one. */
+    if (out->size == start) return !has_items || type.id == WEIR_ROW || format_fail(c, "it would read as empty");
+    return !weir_bytes_equal((weir_bytes){out->data + start, out->size - start}, s->null_text) ||
+           format_fail(c, "it would read as NULL");
 }
 
 static bool encode(format_codec *c, const weir_batch *rows, uint32_t row, weir_buffer *out) {

@@ -158,7 +158,7 @@ static weir_status write_database(catalog *c, const weir_entry *before, const we
     database.name = after->database;
     database.comment = after->comment;
     database.parameters = (weir_options){0};
-    for (const weir_property *p = after->properties; p < after->properties + after->property_count; p++) {
+    for (const weir_property *p = after->properties; p && p < after->properties + after->property_count; p++) {
         if (strcmp(p->key, DATABASE_LOCATION) != 0) {
             hive_set(&c->memory, &database.parameters, p->key, p->value);
         } else if (before) {
@@ -173,7 +173,7 @@ static weir_status write_database(catalog *c, const weir_entry *before, const we
 }
 
 static void warn_of_constraints(const catalog *c, const weir_entry *entry) {
-    for (const weir_property *p = entry->properties; p < entry->properties + entry->property_count; p++) {
+    for (const weir_property *p = entry->properties; p && p < entry->properties + entry->property_count; p++) {
         if (!hive_after(p->key, "schema.") || !strstr(p->key, ".data-type") || !strstr(p->value, " NOT NULL")) continue;
         weir_warn(c->context, "Hive does not keep the NOT NULL in table '%s'", entry->name);
         return;

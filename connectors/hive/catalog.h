@@ -5,6 +5,6 @@
 #include "weir/catalog.h"
 
 /* From the files that a catalog's options name. Free conf with options_free, whether or not this succeeds. */
-weir_status hive_catalog_conf(const weir_options *options, weir_options *conf, weir_error *err);
+weir_status hive_catalog_conf(const weir_options *given, weir_options *conf, weir_error *err);
 
 #endif

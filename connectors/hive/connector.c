@@ -43,7 +43,7 @@ static const weir_option options[] = {
 static void warn_of_strays(const weir_context *context) {
     static const char *const prefixes[] = {"sink.", "streaming-source.", "partition.", "compaction.", "parquet."};
     const weir_options *given = &context->table->options;
-    for (const weir_property *p = given->properties; p < given->properties + given->count; p++) {
+    for (const weir_property *p = given->properties; p && p < given->properties + given->count; p++) {
         if (strcmp(options_find(options, p->key)->key, ANY_PROPERTY) != 0) continue;
         const char *nearest = options_nearest(options, p->key);
         for (size_t i = 0; i < WEIR_COUNT(prefixes); i++)

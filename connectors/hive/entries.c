@@ -90,7 +90,7 @@ static void add_column(arena *memory, weir_options *properties, const char *pref
 
 static void read_generic(arena *memory, const hive_table *table, weir_entry *entry, weir_options *properties) {
     for (const weir_property *p = table->parameters.properties;
-         p < table->parameters.properties + table->parameters.count; p++)
+         p && p < table->parameters.properties + table->parameters.count; p++)
         if (hive_after(p->key, FLINK)) add(memory, properties, hive_after(p->key, FLINK), p->value);
     entry->comment = take(memory, properties, "comment");
     if (!entry->is_view) return;
@@ -102,7 +102,7 @@ static void read_generic(arena *memory, const hive_table *table, weir_entry *ent
 }
 
 void hive_escape_variables(arena *memory, weir_options *properties) {
-    for (weir_property *p = properties->properties; p < properties->properties + properties->count; p++) {
+    for (weir_property *p = properties->properties; p && p < properties->properties + properties->count; p++) {
         weir_buffer out = {0};
         for (const char *at = p->value; *at; at++)
             weir_buffer_printf(&out, "%s%c", hive_after(at, "${") ? "$" : "", *at);
@@ -112,7 +112,7 @@ void hive_escape_variables(arena *memory, weir_options *properties) {
 
 static void read_native(arena *memory, const hive_table *table, weir_entry *entry, weir_options *properties) {
     for (const weir_property *p = table->parameters.properties;
-         p < table->parameters.properties + table->parameters.count; p++) {
+         p && p < table->parameters.properties + table->parameters.count; p++) {
         if (is_bookkeeping(table, p->key) || !strcmp(p->key, IS_GENERIC)) continue;
         if (strcmp(p->key, EXTERNAL) != 0)
             add(memory, properties, p->key, p->value);
@@ -155,7 +155,7 @@ static void write_generic(arena *memory, const weir_entry *entry, const hive_tab
     for (uint32_t i = 0; old && i < old->parameters.count; i++)
         if (!hive_after(old->parameters.properties[i].key, FLINK))
             add(memory, parameters, old->parameters.properties[i].key, old->parameters.properties[i].value);
-    for (const weir_property *p = entry->properties; p < entry->properties + entry->property_count; p++)
+    for (const weir_property *p = entry->properties; p && p < entry->properties + entry->property_count; p++)
         add(memory, parameters, arena_format(memory, FLINK "%s", p->key), p->value);
     hive_set(memory, parameters, FLINK "comment", entry->comment);
     for (uint32_t i = 0; i < entry->column_count; i++) add_column(memory, parameters, FLINK, i, entry->columns[i]);
@@ -177,7 +177,7 @@ static weir_status reject(weir_error *err, const char *hint, const char *message
 }
 
 static weir_status translate_columns(arena *memory, hive_columns columns, weir_error *err) {
-    for (weir_view_column *c = columns.items; c < columns.items + columns.count; c++) {
+    for (weir_view_column *c = columns.items; c && c < columns.items + columns.count; c++) {
         const char *type = c->type ? hive_type_from_flink(memory, c->type) : NULL;
         if (!type) {
             weir_error_set(err, (weir_sql_pos){0}, "Hive has no type for column '%.200s', which is %.300s", c->name,

@@ -35,7 +35,7 @@ weir_status hive_storage_from_options(arena *memory, const weir_options *options
     }
     *out =
         (hive_storage){.input_format = formats[f].input, .output_format = formats[f].output, .serde = formats[f].serde};
-    for (const weir_property *p = options->properties; p < options->properties + options->count; p++) {
+    for (const weir_property *p = options->properties; p && p < options->properties + options->count; p++) {
         const char **field = is(p->key, HIVE_INPUT_FORMAT)    ? &out->input_format
                              : is(p->key, HIVE_OUTPUT_FORMAT) ? &out->output_format
                              : is(p->key, HIVE_SERDE)         ? &out->serde
@@ -65,7 +65,7 @@ void hive_storage_to_options(arena *memory, const hive_storage *s, weir_options 
         hive_set(memory, options, HIVE_SERDE, s->serde ? s->serde : "");
     }
     for (const weir_property *p = s->serde_properties.properties;
-         p < s->serde_properties.properties + s->serde_properties.count; p++)
+         p && p < s->serde_properties.properties + s->serde_properties.count; p++)
         hive_set(memory, options, arena_format(memory, HIVE_SERDE_PROPERTY "%s", p->key), p->value);
 }
 

@@ -57,7 +57,7 @@ static uint64_t take_varint(thrift_input *in) {
 
 static int64_t take_number(thrift_input *in, thrift_type type) {
     if (in->compact && type > THRIFT_BYTE) return varint_unzigzag(take_varint(in));
-    int64_t number = (int8_t)take_byte(in);
+    int64_t number = (take_byte(in) ^ 0x80) - 0x80; /* with its sign */
     for (size_t i = 1; i < binary_width(type); i++) number = number * 256 + take_byte(in);
     return type == THRIFT_BOOL ? number == 1 : number;
 }

@@ -29,7 +29,8 @@ public class LoopbackMetastore {
         Method wrap = named(version == 4 ? "metastore.HMSHandlerProxyFactory" : "metastore.RetryingHMSHandler")
             .getMethod("getProxy", confClass, IHMSHandler.class, boolean.class);
         ThriftHiveMetastore.Iface handler = (IHMSHandler) wrap.invoke(null, conf, base, false);
-        Class<?> transports = named((version == 2 ? "thrift" : "metastore.security") + ".TUGIContainingTransport$Factory");
+        Class<?> transports =
+            named((version == 2 ? "thrift" : "metastore.security") + ".TUGIContainingTransport$Factory");
         TServerSocket socket = new TServerSocket(new InetSocketAddress(arguments[1], Integer.parseInt(arguments[2])));
         TThreadPoolServer server = new TThreadPoolServer(new TThreadPoolServer.Args(socket)
             .processor(new TUGIBasedProcessor<>(handler))

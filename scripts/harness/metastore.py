@@ -2,6 +2,8 @@
 
 import contextlib
 import shutil
+import socket
+import struct
 import tempfile
 from pathlib import Path
 from typing import Self
@@ -21,6 +23,21 @@ JAVA = [
     "-XX:+UseSerialGC",
     *(f"--add-opens=java.base/{p}=ALL-UNNAMED" for p in _OPENED),
 ]
+
+
+def encode(value: object) -> tuple[int, bytes]:
+    """Thrift's type and bytes. A dict with numbers for keys is a struct."""
+    if isinstance(value, int):
+        return 8, struct.pack(">i", value)
+    if isinstance(value, str):
+        return 11, struct.pack(">i", len(value.encode())) + value.encode()
+    if isinstance(value, list):
+        return 15, struct.pack(">bi", encode(value[0])[0], len(value)) + b"".join(encode(v)[1] for v in value)
+    assert isinstance(value, dict)
+    if any(isinstance(key, str) for key in value):
+        pairs = b"".join(encode(text)[1] for pair in value.items() for text in pair)
+        return 13, struct.pack(">bbi", 11, 11, len(value)) + pairs
+    return 12, b"".join(struct.pack(">bh", encode(v)[0], n) + encode(v)[1] for n, v in value.items()) + b"\0"
 
 
 class Metastore:
@@ -58,13 +75,21 @@ class Metastore:
         self._launch()
         self._wait()
 
+    def call(self, method: str, *arguments: object) -> bytes:
+        """The reply as it comes, for what no engine's SQL can set or show."""
+        with socket.create_connection((HOST, self.port), timeout=60) as connection:
+            parts = [method, 1, dict(enumerate(arguments, 1))]
+            connection.sendall(b"\x80\x01\x00\x01" + b"".join(encode(part)[1] for part in parts))
+            connection.shutdown(socket.SHUT_WR)
+            with connection.makefile("rb") as reply:
+                return reply.read()
+
     def _settings(self) -> dict[str, str]:
         settings = {
             "javax.jdo.option.ConnectionURL": f"jdbc:derby:{self.directory}/derby;create=true",
             "datanucleus.schema.autoCreateAll": "true",
             "hive.metastore.schema.verification": "false",
             "hive.metastore.warehouse.dir": f"file:{self.warehouse}",
-            "hive.metastore.try.direct.sql": "false",
             "hive.hmshandler.retry.attempts": "1",
         }
         # Its defaults are classes of Hive's query engine.
@@ -79,7 +104,9 @@ class Metastore:
         source = Path(__file__).with_name("LoopbackMetastore.java")
         arguments = [str(self.version), HOST, str(self.port)]
         self.process = Process(
-            [*JAVA, "-Xmx384m", "-cp", path, source, *arguments], self.directory, env={"LC_ALL": "C.UTF-8"}
+            [*JAVA, "-Xmx384m", "-Dderby.system.durability=test", "-cp", path, source, *arguments],
+            self.directory,
+            env={"LC_ALL": "C.UTF-8"},
         )
 
     def _wait(self) -> None:
