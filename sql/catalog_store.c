@@ -1,5 +1,7 @@
 #include "sql/catalog_store.h"
 
+#include <ctype.h>
+
 #include "common/control.h"
 #include "common/options.h"
 #include "common/registry.h"
@@ -146,6 +148,20 @@ static weir_status read_entry(catalog_store *s, arena *memory, full_name full, c
     return WEIR_OK;
 }
 
+static bool is_hive(const catalog_store *s) {
+    return strcmp(s->type->type, "hive") == 0;
+}
+
+full_name store_spelling(const catalog_store *s, arena *memory, full_name full) {
+    const char **parts[] = {&full.database, &full.name};
+    for (size_t i = 0; is_hive(s) && i < WEIR_COUNT(parts) && *parts[i]; i++) {
+        char *small = arena_strdup(memory, *parts[i]);
+        for (char *at = small; *at; at++) *at = (char)tolower((uint8_t)*at);
+        *parts[i] = small;
+    }
+    return full;
+}
+
 /* One that repeats the catalog's own gets the form that the user wrote, so that LIKE copies no password. */
 static void keep_literal(const catalog_store *s, arena *memory, weir_property *option) {
     const weir_property *own = weir_option_given(&s->table.options, option->key);
@@ -182,8 +198,7 @@ weir_status store_list(catalog_store *s, arena *memory, const char *database, we
 static weir_status resolve_for_hive(const catalog_store *s, arena *memory, weir_entry *entry, weir_error *err) {
     weir_options all = {.properties = (weir_property *)entry->properties, .count = entry->property_count};
     const weir_property *connector = weir_option_given(&all, "connector");
-    if (strcmp(s->type->type, "hive") != 0 || (entry->name && !(connector && strcmp(connector->value, "hive") == 0)))
-        return WEIR_OK;
+    if (!is_hive(s) || (entry->name && !(connector && strcmp(connector->value, "hive") == 0))) return WEIR_OK;
     for (weir_property *p = all.properties; p < all.properties + all.count; p++)
         if (p->value_pos.line) WEIR_TRY(variables_resolve(memory, p, p, err));
     return WEIR_OK;

@@ -22,6 +22,8 @@ weir_status store_declare(catalog_store *s, arena *memory, const catalog_object 
 weir_status store_connect(catalog_store *s, weir_error *err);
 void store_rest(catalog_store *s);
 
+/* The name as the catalog will give it back. A resumed job finds its state by that. */
+full_name store_spelling(const catalog_store *s, arena *memory, full_name full);
 /* *out is NULL if there is none. pos is where the script names it. */
 weir_status store_read(catalog_store *s, arena *memory, full_name full, weir_sql_pos pos, const catalog_object **out,
                        weir_error *err);
