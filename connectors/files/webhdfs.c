@@ -230,7 +230,7 @@ static weir_status rename_file(file_system *fs, const char *from, const char *to
 }
 
 static weir_status spool(struct webhdfs *h, file_draft *draft, weir_bytes bytes, weir_error *err) {
-    const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+    const char *chosen = getenv("TMPDIR"), *folder = chosen && *chosen ? chosen : P_tmpdir;
     if (h->spool < 0) h->spool = open(folder, O_TMPFILE | O_RDWR | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (h->spool < 0 || !file_write_all(h->spool, bytes)) {
         weir_status status = fs_fail_errno(err);

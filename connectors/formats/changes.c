@@ -109,7 +109,8 @@ static bool add_time(format_codec *c, weir_bytes value, int64_t unit_ms, const w
 
 /* Debezium's schema stands beside the envelope, and not in it. */
 static bool add_metadata(format_codec *c, weir_bytes record, weir_bytes envelope, weir_batch *rows) {
-    for (const format_metadata *m = c->metadata; m < c->metadata + c->metadata_count; m++) {
+    for (uint32_t i = 0; i < c->metadata_count; i++) {
+        const format_metadata *m = &c->metadata[i];
         const metadata_place *place = place_of(c->format, m->key);
         if (!place) return format_fail(c, "it has no metadata '%s'", m->key);
         weir_bytes object = place->within ? member(c, envelope, place->within) : place == places ? record : envelope;

@@ -15,6 +15,8 @@ typedef struct {
     const weir_column *values;
     uint32_t count;          /* of those that are not NULL */
     uint32_t distinct_count; /* 0 without a dictionary */
+    const uint8_t *bytes;    /* of those, as they are stored */
+    const uint32_t *starts;  /* within that, if they have no width */
     size_t unpacked_bytes;
     weir_buffer *out;
 } chunk;
@@ -24,33 +26,38 @@ static uint32_t *fresh_numbers(weir_buffer *buffer, size_t count) {
     return (uint32_t *)weir_buffer_reserve(buffer, count * sizeof(uint32_t));
 }
 
-/* Where a value starts in the PLAIN encoding of all. */
+/* How many bytes the PLAIN encoding has before a value. */
 static inline size_t start_of(const chunk *c, uint32_t value) {
-    return c->l->width ? (size_t)value * c->l->width : ((uint32_t *)c->w->ends.data)[value];
+    return c->l->width ? (size_t)value * c->l->width : c->starts[value] + value * sizeof(uint32_t);
 }
 
-static inline weir_bytes plain_values(const chunk *c, uint32_t first, uint32_t end) {
-    return (weir_bytes){c->w->plain.data + start_of(c, first), start_of(c, end) - start_of(c, first)};
+/* Without their lengths. */
+static inline weir_bytes bytes_of(const chunk *c, uint32_t first, uint32_t end) {
+    if (!c->l->width) return (weir_bytes){c->bytes + c->starts[first], c->starts[end] - c->starts[first]};
+    return (weir_bytes){c->bytes + start_of(c, first), start_of(c, end) - start_of(c, first)};
 }
 
+static inline void append_plain(const chunk *c, weir_bytes value, weir_buffer *out) {
+    if (!c->l->width) weir_buffer_append(out, &(uint32_t){(uint32_t)value.size}, sizeof(uint32_t));
+    weir_buffer_append(out, value.data, value.size);
+}
+
+/* Text stays where it is, since a NULL takes no room among it. */
 static void store_values(chunk *c) {
     parquet_writer *w = c->w;
     const weir_column *values = c->values;
-    w->plain.size = 0;
     if (c->l->width) {
+        w->plain.size = 0;
         parquet_store_all(w, c->l, values, &w->plain);
+        c->bytes = w->plain.data;
         return;
     }
-    uint32_t *ends = fresh_numbers(&w->ends, (size_t)c->count + 1), end = *ends = 0;
-    uint8_t *to = weir_buffer_reserve(&w->plain, weir_column_values_size(values) + (size_t)c->count * sizeof end);
-    for (uint32_t row = 0; row < values->length; row++) {
-        if (weir_column_is_null(values, row)) continue;
-        uint32_t size = values->offsets[row + 1] - values->offsets[row];
-        memcpy(to + end, &size, sizeof size);
-        memcpy(to + end + sizeof size, values->values + values->offsets[row], size);
-        *++ends = end += (uint32_t)sizeof size + size;
-    }
-    w->plain.size = end;
+    uint32_t *starts = fresh_numbers(&w->starts, (size_t)c->count + 1);
+    c->bytes = values->values;
+    c->starts = starts;
+    *starts = 0;
+    for (uint32_t row = 0; row < values->length; row++)
+        if (!weir_column_is_null(values, row)) *++starts = values->offsets[row + 1];
 }
 
 static inline bool is_same(weir_bytes a, weir_bytes b) {
@@ -70,15 +77,14 @@ static uint32_t index_values(const chunk *c, uint32_t count, size_t most) {
     uint32_t *indexes = fresh_numbers(&w->indexes, count), distinct = 0;
     w->distinct.size = 0;
     for (uint32_t i = 0; i < count; i++) {
-        weir_bytes value = plain_values(c, i, i + 1);
+        weir_bytes value = bytes_of(c, i, i + 1);
         size_t at = XXH3_64bits(value.data, value.size) & (slot_count - 1);
-        while (slots[at] && !is_same(value, plain_values(c, slots[at] - 1, slots[at])))
-            at = (at + 1) & (slot_count - 1);
+        while (slots[at] && !is_same(value, bytes_of(c, slots[at] - 1, slots[at]))) at = (at + 1) & (slot_count - 1);
         indexes[i] = slots[at] ? indexes[slots[at] - 1] : distinct++;
         if (slots[at]) continue;
-        if (w->distinct.size + value.size > w->dictionary_bytes || distinct > most) return 0;
+        if (w->distinct.size + start_of(c, i + 1) - start_of(c, i) > w->dictionary_bytes || distinct > most) return 0;
         slots[at] = i + 1;
-        weir_buffer_append(&w->distinct, value.data, value.size);
+        append_plain(c, value, &w->distinct);
     }
     return distinct;
 }
@@ -92,7 +98,8 @@ static bool build_dictionary(chunk *c) {
         if ((size_t)tried * tried / 2 > most * (tried - distinct) && distinct > tried / 2) return false;
         distinct = index_values(c, c->count, most);
     }
-    if (!distinct || w->distinct.size + (size_t)c->count * (size_t)parquet_bit_width(distinct) / 8 >= w->plain.size)
+    if (!distinct ||
+        w->distinct.size + (size_t)c->count * (size_t)parquet_bit_width(distinct) / 8 >= start_of(c, c->count))
         return false;
     c->distinct_count = distinct;
     return true;
@@ -131,7 +138,7 @@ static void add_levels(weir_buffer *page, uint32_t most, const uint32_t *levels,
 }
 
 static void add_values(const chunk *c, uint32_t first, uint32_t end, weir_buffer *page) {
-    weir_bytes plain = plain_values(c, first, end);
+    weir_bytes plain = bytes_of(c, first, end);
     if (c->distinct_count) {
         int bit_width = parquet_bit_width(WEIR_MAX(c->distinct_count - 1, 1));
         weir_buffer_append_byte(page, (uint8_t)bit_width);
@@ -143,8 +150,10 @@ static void add_values(const chunk *c, uint32_t first, uint32_t end, weir_buffer
             /* It moves the lowest bit of each byte into the highest byte. */
             weir_buffer_append_byte(page, (uint8_t)(eight * 0x0102040810204080 >> 56));
         }
+    } else if (c->l->width) {
+        append_plain(c, plain, page);
     } else {
-        weir_buffer_append(page, plain.data, plain.size);
+        for (uint32_t i = first; i < end; i++) append_plain(c, bytes_of(c, i, i + 1), page);
     }
 }
 
@@ -153,7 +162,7 @@ static void write_full_data(chunk *c) {
     weir_buffer *page = &c->w->page;
     for (uint32_t first = 0, end; first < c->count; first = end) {
         end = WEIR_MIN(c->count, first + MAX_PAGE_ENTRIES);
-        while (!c->distinct_count && end > first + 1 && plain_values(c, first, end - 1).size >= c->w->page_bytes)
+        while (!c->distinct_count && end > first + 1 && start_of(c, end - 1) - start_of(c, first) >= c->w->page_bytes)
             end = first + (end - first + 1) / 2;
         page->size = 0;
         weir_buffer_append(page, &(uint32_t){0}, sizeof(uint32_t));

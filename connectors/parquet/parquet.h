@@ -47,10 +47,10 @@ typedef struct parquet_reader parquet_reader;
 /* Close it whether or not this succeeds. */
 weir_status parquet_reader_open(const parquet_scan *scan, parquet_reader **out, weir_error *err);
 /* The first wanted column that the file lacks, and that reads as NULL; or NULL. */
-const char *parquet_reader_missing(const parquet_reader *r);
+const char *parquet_reader_missing(const parquet_reader *p);
 /* Appends rows, in the wanted columns, until the batch is full. None at the end. */
-weir_status parquet_reader_read(parquet_reader *r, weir_batch *rows, weir_error *err);
-void parquet_reader_close(parquet_reader *r);
+weir_status parquet_reader_read(parquet_reader *p, weir_batch *rows, weir_error *err);
+void parquet_reader_close(parquet_reader *p);
 
 /* What a file's footer will say of the row groups so far. {0} has none. */
 typedef struct {

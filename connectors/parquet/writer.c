@@ -22,7 +22,7 @@ typedef struct {
 /* Returns the leaf after the type's last. */
 static written_leaf *shred(written_leaf *first, weir_type type, weir_bytes value, bool is_required, levels at) {
     at.definition += value.data && !is_required;
-    if (!value.size || !weir_type_is_nested(type)) {
+    if (!value.data || !value.size || !weir_type_is_nested(type)) {
         written_leaf *end = first + count_leaves(type);
         for (written_leaf *l = first; l < end; l++)
             add_entry(l, weir_type_is_nested(type) ? WEIR_NO_VALUE : value, at.definition, at.repetition);
@@ -149,8 +149,8 @@ void parquet_writer_free(parquet_writer *w) {
         weir_buffer_free(&w->leaves[i].definitions);
         weir_buffer_free(&w->leaves[i].repetitions);
     }
-    weir_buffer *buffers[] = {&w->elements, &w->plain,  &w->ends, &w->indexes, &w->slots,
-                              &w->distinct, &w->levels, &w->page, &w->packed};
+    weir_buffer *buffers[] = {&w->elements, &w->plain,  &w->starts, &w->indexes, &w->slots,
+                              &w->distinct, &w->levels, &w->page,   &w->packed};
     for (size_t i = 0; i < WEIR_COUNT(buffers); i++) weir_buffer_free(buffers[i]);
     parquet_compression_free(&w->compression);
     arena_release(&w->memory);

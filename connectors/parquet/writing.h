@@ -31,7 +31,7 @@ struct parquet_writer {
     bool is_choosy;
 
     parquet_compression compression;
-    weir_buffer plain, ends, indexes, slots, distinct, levels, page, packed;
+    weir_buffer plain, starts, indexes, slots, distinct, levels, page, packed;
 };
 
 /* chunk.c. Appends a column's pages to the file, and its description to the footer. file_offset is that of out's end.

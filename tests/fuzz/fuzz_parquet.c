@@ -124,6 +124,7 @@ static void add_seed(uint32_t field, uint32_t count, weir_property *given, uint3
 void fuzz_make_seeds(void) {
     static char *const codecs[] = {"UNCOMPRESSED", "SNAPPY", "GZIP", "ZSTD", "LZ4_RAW"};
     prepare();
+    assert(schema.count);
     for (uint32_t i = 0; i < schema.count + WEIR_COUNT(codecs); i++) {
         weir_property given[] = {
             {.key = "parquet.compression", .value = codecs[i < schema.count ? 0 : i - schema.count]},
