@@ -29,14 +29,6 @@ def write_site(path: Path, properties: Mapping[str, object]) -> None:
     path.write_text(f"<configuration>\n{''.join(lines)}</configuration>\n")
 
 
-def _class_path() -> str:
-    """A NameNode needs log4j and JAXB. Where the folder lacks them, Flink's jars have both."""
-    jars = ROOT / "build-servers"
-    names = [] if any(jars.glob("hdfs/jaxb-api-*")) else ["log4j-1.2-api", "log4j-api", "log4j-core", "flink-dist"]
-    borrowed = [jar for name in names for jar in jars.glob(f"flink-*/pyflink/lib/{name}-*.jar")]
-    return ":".join(map(str, [jars / "hdfs/*", *borrowed]))
-
-
 def _request(method: str, url: str, body: bytes | None = None) -> tuple[int, str, bytes]:
     parts = urlsplit(url)
     with contextlib.closing(http.client.HTTPConnection(parts.netloc, timeout=60)) as connection:
@@ -69,7 +61,7 @@ class Hdfs:
             java = ["java", "-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
             java += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", f"-Djava.io.tmpdir={self.directory}"]
             java += ["--add-opens=java.base/java.lang=ALL-UNNAMED"]
-            java += ["-cp", _class_path(), str(Path(__file__).with_name("MiniHdfs.java"))]
+            java += ["-cp", str(ROOT / "build-servers/hdfs/*"), str(Path(__file__).with_name("MiniHdfs.java"))]
             ports = [str(port) for both in self._ports for port in both]
             self.process = Process([*java, self.directory, *ports], self.directory, env={"HADOOP_USER_NAME": SUPERUSER})
             undo.callback(self.process.kill)

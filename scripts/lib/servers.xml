@@ -98,10 +98,7 @@
       <id>flink-parquet</id>
       <dependencies>
         <dependency>
-          <groupId>org.apache.flink</groupId><artifactId>flink-sql-parquet</artifactId><version>1.20.1</version>
-          <exclusions>
-            <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
-          </exclusions>
+          <groupId>org.apache.flink</groupId><artifactId>flink-parquet</artifactId><version>1.20.1</version>
         </dependency>
         <dependency>
           <groupId>org.apache.hadoop</groupId><artifactId>hadoop-client-api</artifactId><version>3.3.6</version>

@@ -208,7 +208,8 @@ def test_the_end_of_input_commits_all(weir):
 @pytest.mark.parametrize(("kind", "verb"), [("json", "INTO"), ("parquet", "INTO"), ("parquet", "OVERWRITE")])
 def test_each_row_is_there_once_after_kills(weir, kind, verb):
     cluster = Cluster(weir, "-D", "heartbeat.timeout=2s", "-D", "heartbeat.interval=200ms")
-    script = "SET 'execution.checkpointing.interval' = '20ms'; SET 'restart-strategy.exponential-delay.initial-backoff' = '10ms';"
+    script = "SET 'execution.checkpointing.interval' = '20ms';"
+    script += "SET 'restart-strategy.exponential-delay.initial-backoff' = '10ms';"
     script += copy(40_000, kind, SUCCESS | {"auto-compaction": "true"}, rate=10_000, partitions=5, verb=verb)
     job = cluster.submit(script, "-p", "3")
     cluster.wait_for_checkpoint(job)
