@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- The Java programs that the tests and the benchmark run: install_java puts a profile's jars in build-servers/. -->
-<project xmlns="http://maven.apache.org/POM/4.0.0">
+<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>weir</groupId><artifactId>servers</artifactId><version>1</version><packaging>pom</packaging>
   <profiles>
